@@ -1,0 +1,1 @@
+"""What every service shares: contracts, messaging and the warehouse."""

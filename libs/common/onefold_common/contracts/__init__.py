@@ -1,0 +1,1 @@
+"""Documents and messages that cross a service's border. No I/O."""

@@ -1,0 +1,105 @@
+"""The configuration document: what `analyze` drafts, the wizard edits and `reconcile` obeys."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from onefold_common.contracts.base import Contract
+from onefold_common.contracts.columns import DataType
+
+Role = Literal["person", "email", "device", "object"]
+Format = Literal["text", "email", "phone", "salesforce_id", "ga_client_id"]
+TableType = Literal["user", "event", "unused"]
+Rule = Literal[
+    "priority", "latest", "earliest", "most_frequent", "min", "max", "sum", "any", "all", "list"
+]
+Name = Annotated[str, Field(min_length=1, max_length=1024)]
+Limit = Annotated[int, Field(ge=1, le=1_000_000_000)]
+
+
+class Proposal(Contract):
+    """Why the analysis proposed something. Sentences hold names and statistics, never values."""
+
+    evidence: tuple[str, ...] = ()
+    doubtful: bool = False
+
+
+class Guards(Contract):
+    """How much an identifier may be seen with before it counts as shared."""
+
+    max_strong_values: Limit | None = None  # of one other type; 5 for emails, 10 for person ids
+    max_devices: Limit = 200
+    shared_login_devices: Limit = 20
+    shared_login_share: Annotated[float, Field(ge=0, le=1)] = 0.25
+    max_known_people: Limit = 5
+
+
+class ProfileLimits(Contract):
+    max_strong_identifiers: Limit = 50
+    max_devices: Limit = 1000
+
+
+class IdentifierType(Proposal):
+    name: Name
+    role: Role
+    format: Format = "text"
+    suggested_role: Role | None = None
+    guards: Guards = Guards()
+    junk_values: tuple[str, ...] = ()  # placeholders, in any letter case
+    junk_patterns: tuple[str, ...] = ()  # RE2, matched against the whole lower-cased value
+
+    @property
+    def strong(self) -> bool:
+        return self.role == "email" or (self.role == "person" and self.format != "phone")
+
+
+class TableField(Proposal):
+    name: Name  # a dotted path for a nested field
+    identifier_type: str | None = None
+    data_type: DataType | None = None
+    repeated: bool = False
+    label: str = ""
+    description: str = ""
+    visible: bool = True
+
+
+class Table(Proposal):
+    name: Name
+    type: TableType
+    time_column: str | None = None
+    time_format: str | None = None  # strptime, for text that is neither ISO 8601 nor digits
+    fields: tuple[TableField, ...] = ()
+    rows: int | None = None
+    skipped: str | None = None  # why the analysis could not look at its rows
+
+    @property
+    def identifier_fields(self) -> tuple[TableField, ...]:
+        return tuple(field for field in self.fields if field.identifier_type)
+
+
+class UserField(Proposal):
+    name: Name
+    rule: Rule = "priority"
+    sources: tuple[str, ...]  # `table.column`, most trusted first
+    label: str = ""
+    description: str = ""
+    visible: bool = True
+
+
+class Configuration(Contract):
+    format_version: Literal[1] = 1
+    default_phone_region: str | None = None
+    identifier_types: tuple[IdentifierType, ...]
+    tables: tuple[Table, ...]
+    user_model: tuple[UserField, ...] | None = None  # None folds the user tables' fields by name
+    profile_limits: ProfileLimits = ProfileLimits()
+
+    @property
+    def used_tables(self) -> tuple[Table, ...]:
+        return tuple(table for table in self.tables if table.type != "unused")
+
+    def split_source(self, source: str) -> tuple[Table, str] | None:
+        """The table and field that `table.column` names. Both names may hold dots."""
+        tables = [table for table in self.tables if source.startswith(f"{table.name}.")]
+        table = max(tables, key=lambda table: len(table.name), default=None)
+        return None if table is None else (table, source[len(table.name) + 1 :])

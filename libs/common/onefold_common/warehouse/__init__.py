@@ -1,0 +1,1 @@
+"""One small protocol over DuckDB and BigQuery, and the SQL that both run."""

@@ -1,0 +1,117 @@
+"""What onefold asks of a warehouse. Every query is a GoogleSQL syntax tree; every call blocks."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Protocol
+
+from sqlglot import exp
+
+from onefold_common.contracts.columns import Column, Part, SourceTable
+
+Row = tuple[Any, ...]
+LOAD_COLUMN = "_bpp_load"
+
+
+class Source(Protocol):
+    """The customer's dataset. It is only ever read."""
+
+    def tables(self) -> list[str]:
+        """Table names, with date shards folded into one. Raises BadInput if there is no source."""
+
+    def describe(self, name: str, known: SourceTable | None = None) -> SourceTable:
+        """Columns and parts, or UnreadableTable. Parts unchanged since `known` are not opened."""
+
+    def parts_since(self, table: SourceTable, time_column: str, since: datetime) -> list[Part]:
+        """The parts that may hold undated rows, or rows from `since` on."""
+
+    def scan(self, table: SourceTable, loads: Mapping[str, int] | None = None) -> exp.Query:
+        """`table.columns`, in order, of every row. Columns that a reader omits are not read.
+
+        With `loads`, only the parts that it names, plus LOAD_COLUMN holding each part's number.
+        """
+
+    def sample(self, table: SourceTable, rows: int) -> exp.Query:
+        """About `rows` rows from all over the table, or all of a smaller one."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a stored table is laid out so that readers can prune. An engine may ignore it."""
+
+    partition_by: str | None = None  # a date or timestamp column
+    cluster_by: tuple[str, ...] = ()
+    derived_from: tuple[str, ...] = ()  # source tables whose values it holds
+
+
+@dataclass(frozen=True)
+class Change:
+    """Remove the rows of `table` that match `remove`, then add those of `add`, by column name."""
+
+    table: exp.Table
+    remove: exp.Expr | None = None  # over unqualified columns; TRUE empties the table
+    add: exp.Query | None = None
+
+
+class Warehouse(Protocol):
+    """One unit of work's view of the source and of onefold's own tables. Not for sharing."""
+
+    @property
+    def source(self) -> Source: ...
+
+    @property
+    def bytes_billed(self) -> int: ...
+
+    def external(self, name: str) -> exp.Table:
+        """A relation that the customer reads."""
+
+    def internal(self, name: str) -> exp.Table:
+        """A relation that only onefold reads."""
+
+    def columns(self, table: exp.Table) -> tuple[Column, ...] | None:
+        """The columns of an external, internal or scratch relation; None if there is none."""
+
+    def estimate(self, query: exp.Query) -> int | None:
+        """The bytes that a query would be billed for; None if unknown, which is not cheap."""
+
+    def rows(self, query: exp.Query, *, max_bytes: int | None = None) -> list[Row]:
+        """A small result. With `max_bytes`, estimates first and may raise OverBudget."""
+
+    def stream(self, query: exp.Query) -> Iterator[Row]:
+        """A result too large to hold at once."""
+
+    def store(self, name: str, query: exp.Query, *, max_bytes: int | None = None) -> exp.Table:
+        """Keep a result in a new scratch table that goes by itself. Needs no target."""
+
+    def store_all(self, queries: Mapping[str, exp.Query]) -> dict[str, exp.Table]:
+        """`store` for queries that do not depend on each other."""
+
+    def discard(self, *scratch: exp.Table) -> None:
+        """Free scratch tables early."""
+
+    def prepare(self) -> None:
+        """Create the external and internal datasets if they are missing."""
+
+    def writing(self) -> AbstractContextManager[None]:
+        """Surrounds a run's writes. Where the engine can, a failure inside undoes them all."""
+
+    def append_all(self, additions: Sequence[tuple[exp.Table, exp.Query, Layout]]) -> None:
+        """Add rows by column name to independent tables, creating tables and columns as needed."""
+
+    def define_views(self, views: Sequence[tuple[exp.Table, exp.Query]]) -> None:
+        """Create or replace independent views. Refuses a name that onefold did not make."""
+
+    def drop(self, *relations: exp.Table) -> None:
+        """Drop tables or views, if they exist and onefold made them."""
+
+    def publish(self, changes: Sequence[Change], *, only_if: exp.Query | None = None) -> None:
+        """Apply changes to existing tables, all or none.
+
+        Raises Outage, with nothing applied, if `only_if` does not yield TRUE at that moment.
+        """
+
+    def cancel(self) -> None:
+        """From any thread: stop running work. This and later calls raise Cancelled."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,93 @@
+"""GoogleSQL with `@name` holes, filled with syntax nodes and never with strings."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import lru_cache
+
+import sqlglot
+from sqlglot import exp
+
+Scalar = str | int | float | bool | datetime | None
+Filling = exp.Expr | Scalar | Sequence[exp.Expr | Scalar]
+
+
+@lru_cache(maxsize=1024)
+def _parsed(text: str) -> exp.Expr:
+    return sqlglot.parse_one(text, dialect="bigquery")
+
+
+def sql(text: str, /, **fillings: Filling) -> exp.Expr:
+    """Parse constant `text` and fill its holes.
+
+    A Python value becomes a literal, a sequence is spliced into the list around the hole, and a
+    hole after FROM or JOIN takes a table or a query.
+    """
+    tree = exp.Paren(this=_parsed(text).copy())  # a parent, should the root be a hole
+    for hole in list(tree.find_all(exp.Parameter)):
+        _fill(hole, fillings[hole.name])
+    filled: exp.Expr = tree.this.pop()
+    return filled
+
+
+def query(text: str, /, **fillings: Filling) -> exp.Query:
+    """`sql` for a SELECT."""
+    tree = sql(text, **fillings)
+    assert isinstance(tree, exp.Query)
+    return tree
+
+
+def column(name: str, table: str | None = None) -> exp.Column:
+    """A column with any name."""
+    return exp.Column(this=identifier(name), table=exp.to_identifier(table))
+
+
+def identifier(name: str) -> exp.Identifier:
+    return exp.Identifier(this=name, quoted=True)
+
+
+def named(value: exp.Expr | Scalar, name: str) -> exp.Alias:
+    """`value AS name`."""
+    return exp.Alias(this=_node(value), alias=identifier(name))
+
+
+def union_all(queries: Sequence[exp.Query]) -> exp.Query:
+    """A balanced tree, so that a thousand branches do not nest a thousand deep."""
+    if len(queries) == 1:
+        return queries[0]
+    half = len(queries) // 2
+    return exp.Union(
+        this=union_all(queries[:half]), expression=union_all(queries[half:]), distinct=False
+    )
+
+
+def _node(value: exp.Expr | Scalar) -> exp.Expr:
+    if isinstance(value, exp.Expr):
+        return value.copy()
+    if isinstance(value, datetime):
+        return sql("CAST(@text AS TIMESTAMP)", text=value.astimezone(UTC).isoformat(" "))
+    return exp.convert(value)
+
+
+def _fill(hole: exp.Parameter, filling: Filling) -> None:
+    parent = hole.parent
+    if isinstance(parent, exp.Table):
+        assert isinstance(filling, exp.Table | exp.Query)
+        relation = filling.copy()
+        if not isinstance(relation, exp.Table):
+            relation = exp.Subquery(this=relation)
+        for kept in ("alias", "joins"):
+            relation.set(kept, parent.args.get(kept))
+        parent.replace(relation)
+    elif isinstance(filling, exp.Expr | Scalar):
+        node = _node(filling)
+        if isinstance(node, exp.Query) and not isinstance(node, exp.Subquery):
+            node = exp.Subquery(this=node)
+        elif _binds_loosely(node) and isinstance(parent, exp.Binary | exp.Unary | exp.Predicate):
+            node = exp.Paren(this=node)
+        hole.replace(node)
+    else:
+        hole.replace([_node(item) for item in filling])
+
+
+def _binds_loosely(node: exp.Expr) -> bool:
+    return isinstance(node, exp.Binary | exp.Predicate | exp.Not) and not isinstance(node, exp.Dot)

@@ -1,0 +1,1 @@
+"""Reads a dataset and drafts its configuration."""

@@ -1,0 +1,1 @@
+"""The onefold command: the only code that imports several services."""

@@ -1,0 +1,1 @@
+"""Owns export definitions, their schedules and the right to run."""

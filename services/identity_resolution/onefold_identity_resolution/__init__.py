@@ -1,0 +1,1 @@
+"""Keeps one profile per person, in the customer's warehouse."""

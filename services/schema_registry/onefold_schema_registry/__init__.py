@@ -1,0 +1,1 @@
+"""Holds each customer's activated configuration, add-only and versioned."""

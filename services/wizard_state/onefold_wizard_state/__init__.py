@@ -1,0 +1,1 @@
+"""Holds each customer's draft from Connect to Activate."""
