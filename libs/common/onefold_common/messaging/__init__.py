@@ -1,0 +1,1 @@
+"""The bus, state, jobs and timers that every service runs on."""
