@@ -58,6 +58,7 @@ class TableField(Proposal):
     identifier_type: str | None = None
     data_type: DataType | None = None
     repeated: bool = False
+    looks_shared: bool = False  # an identifier with values that many people seem to hold
     label: str = ""
     description: str = ""
     visible: bool = True
