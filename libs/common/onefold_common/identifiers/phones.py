@@ -1,0 +1,99 @@
+"""Phone numbers in E.164, as SQL compiled from libphonenumber's metadata.
+
+SQL cannot name a value in the middle of an expression, so a number is read by a chain of
+rewrites that each mention the one before once. A number that starts with a plus is settled, and
+the rewrites for national numbers pass it by.
+"""
+
+from functools import cache
+
+from sqlglot import exp
+
+from onefold_common.identifiers import numbering
+from onefold_common.warehouse.sql import sql
+
+Rewrite = tuple[str, str]  # an RE2 pattern and its replacement
+
+_OTHER_DIGITS = "".join(
+    chr(zero + digit) for zero in (0xFF10, 0x0660, 0x06F0) for digit in range(10)
+)  # full-width, Arabic and Persian
+_LABEL = r"^[^\w+]*(?:tel[a-z]*|phone|ph|mob[a-z]*|cell[a-z]*|callto|sms|whatsapp)"
+_EXTENSION = r"(?:;|x|ext[a-z]*|int[a-z]*|poste|ramal|dw|[#~,])[.:=\s]*(?:ext=)?\d{1,6}#?\W*$"
+# Whatever else is there stays, and fails the last check.
+_DECORATION = "|".join(
+    (
+        _LABEL,
+        _EXTENSION,
+        r";[a-z].*",  # the parameters of a tel: address
+        r"\([a-z]+\)\s*$",  # "(home)"
+        r"\.0$",  # once stored as a float
+        r"[-\s./_~*'`\"()\[\]:\x{A0}\x{AD}\x{2000}-\x{206F}\x{2212}\x{3000}\x{FF08}-\x{FF0F}\x{FEFF}]+",
+    )
+)
+_ONE_DIGIT_REPEATED = "|".join(f"{digit}{{7,}}" for digit in range(10))
+_PLACEHOLDER = rf"^\+?\d{{0,3}}(?:{_ONE_DIGIT_REPEATED})$"
+
+
+def e164(text: exp.Expr, region: str | None) -> exp.Expr:
+    """`+<digits>`, or NULL unless `text` has a length that its country's numbers can have.
+
+    With no region, a national number gives its digits with no plus. `text` appears a few times,
+    so it should be cheap to evaluate.
+    """
+    number = sql(
+        """
+        IF(
+          REGEXP_CONTAINS(@text, r'^[-+ 0-9]*$'),
+          REPLACE(REPLACE(@text, ' ', ''), '-', ''),
+          REGEXP_REPLACE(TRANSLATE(LOWER(@text), @other, @ascii), @decoration, '')
+        )
+        """,
+        text=text,
+        other=_OTHER_DIGITS + "＋",
+        ascii="0123456789" * 3 + "+",
+        decoration=_DECORATION,
+    )
+    for pattern, replacement in _rewrites(region):
+        number = sql("REGEXP_REPLACE(@number, @a, @b)", number=number, a=pattern, b=replacement)
+    possible = numbering.possible_numbers() + ("" if region else r"|\d{7,15}")
+    return sql("REGEXP_EXTRACT(@number, @possible)", number=number, possible=f"^(?:{possible})$")
+
+
+@cache
+def _rewrites(region: str | None) -> tuple[Rewrite, ...]:
+    plan = numbering.plan(region) if region else None
+    abroad = plan.international_prefix if plan else "00"
+    return (
+        (rf"^(?:\+\++|\+00|{abroad})([1-9])|^1234567890$", r"+\1"),  # the keys in order: no number
+        *(_national(plan) if plan else ()),
+        *numbering.trunk_rewrites(),
+        (_PLACEHOLDER, ""),
+    )
+
+
+def _national(plan: numbering.Plan) -> list[Rewrite]:
+    """Give a country code to whatever was dialled from inside the region."""
+    code, valid = plan.country_code, plan.valid
+    recognise = (f"^(?:({valid})|{code}((?:{plan.trunk})?{valid}))$", rf"+{code}\1\2")
+    rewrites = []
+    if plan.dialling_prefix:
+        # Carrier codes and local forms. The brackets show whether the rule's group took part.
+        lead, _, group = plan.dialling_rule.partition("\\")
+        rewrites += [
+            recognise,
+            (f"^(?:{plan.dialling_prefix})", rf"{lead}<\{group}>" if group else ""),
+            (f"{lead}<>|[<>]", ""),
+        ]
+    if plan.leading_zero:
+        # A column of integers has lost it. A number that stands without it is left alone.
+        rewrites += [
+            recognise,
+            (f"^({plan.leading_zero})$", r"0\1"),
+        ]
+    too_long = rf"[1-9]\d{{{plan.longest},}}"
+    return [
+        *rewrites,
+        recognise,
+        (rf"^00([1-9]\d{{6,}})$|^({too_long})$", r"+\1\2"),  # abroad, with no plus
+        (r"^(\d)", rf"+{code}\1"),
+    ]
