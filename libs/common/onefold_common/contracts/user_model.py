@@ -78,7 +78,8 @@ def fold_user_model(
         for field in table.fields if table.type == "user" else ():
             family = next((family for family in _FAMILIES if field.data_type in family), None)
             if family and not field.repeated and (name := name_of(table, field)):
-                groups[name, consent_of(table, field), family[0]].append((table, field))
+                consent = consent_of(table, field)  # read as yes or no, however it is stored
+                groups[name, consent, "boolean" if consent else family[0]].append((table, field))
 
     taken = set(RESERVED_NAMES)
     model = []
