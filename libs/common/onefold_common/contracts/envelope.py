@@ -1,7 +1,7 @@
 """What every message has in common, and the two answers to a command."""
 
 from datetime import UTC, datetime
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 from uuid import uuid4
 
 from pydantic import Field
@@ -12,7 +12,7 @@ ServiceName = Literal[
     "analyzer", "wizard-state", "schema-registry", "identity-resolution", "export-gate"
 ]
 AccessRole = Literal["viewer", "editor", "staff"]
-RefusalCode = Literal["invalid", "forbidden", "not_found", "conflict"]
+RefusalCode = Literal["invalid", "forbidden", "not_found", "conflict", "failed"]
 
 NAME_PATTERN = r"^[^\x00-\x1f\x7f]*$"
 MAX_NAME_LENGTH = 200
@@ -46,7 +46,7 @@ class Message(Contract):
     def topic(cls) -> str:
         return f"onefold.{cls.owner}.{cls.channel}"
 
-    def caused_by(self, cause: "Message") -> "Message":
+    def caused_by(self, cause: "Message") -> Self:
         return self.model_copy(
             update={
                 "customer": self.customer or cause.customer,
