@@ -1,0 +1,63 @@
+// Forms and buttons that call the API, declared in their markup:
+//   data-api="POST /api/…"   the request        data-body='{…}'    its fixed part
+//   data-then="/path"        where to go next   data-toast="…"     what to say on success
+// A form's controls are added to the body by name: `a.b` nests and `a[]` collects.
+import { call } from "./api.js";
+import { on } from "./dom.js";
+import { release } from "./morph.js";
+import { tell, toast } from "./overlays.js";
+import { outdateRedraws, redraw } from "./page.js";
+
+export function valueOf(control) {
+  if (control.type === "checkbox" && !control.hasAttribute("value")) return control.checked;
+  if (control.value === "" && "optional" in control.dataset) return null;
+  if ("json" in control.dataset) return JSON.parse(control.value);
+  return control.type === "number" ? control.valueAsNumber : control.value;
+}
+
+export async function readForm(form, body = {}) {
+  for (const control of form.elements) {
+    const chosenByValue = ["radio", "checkbox"].includes(control.type) && control.hasAttribute("value");
+    if (!control.name || control.matches(":disabled") || (chosenByValue && !control.checked)) continue;
+    const value = control.type === "file" ? await control.files[0]?.text() : valueOf(control);
+    const path = control.name.replace(/\[\]$/, "").split(".");
+    const last = path.pop();
+    const holder = path.reduce((object, key) => (object[key] ??= {}), body);
+    if (control.name.endsWith("[]")) (holder[last] ??= []).push(value);
+    else holder[last] = value;
+  }
+  return body;
+}
+
+/** Runs `request` for a form or button: shows it busy, then the refusal or the new state. */
+export async function perform(source, button, request) {
+  if (button?.matches("[aria-busy=true], [aria-disabled=true]")) return;
+  const error = source.querySelector(".form-error");
+  if (error) error.textContent = "";
+  button?.setAttribute("aria-busy", "true");
+  outdateRedraws();
+  try {
+    await request();
+    release(source.elements ?? []);
+    if (source.dataset.then) return location.assign(source.dataset.then);
+    source.closest("dialog")?.close();
+    const said = source.dataset.toast;
+    await redraw();
+    if (said) toast(said);
+  } catch (refusal) {
+    if (error) error.textContent = refusal.message;
+    else tell("That did not work", refusal.message);
+  } finally {
+    button?.removeAttribute("aria-busy");
+  }
+}
+
+const fixedBody = (element) => JSON.parse(element.dataset.body ?? "{}");
+
+on("submit", "form[data-api]", (form, event) => {
+  event.preventDefault();
+  perform(form, event.submitter, async () => call(form.dataset.api, await readForm(form, fixedBody(form))));
+});
+on("click", "button[data-api]", (button) => {
+  perform(button, button, () => call(button.dataset.api, fixedBody(button)));
+});

@@ -1,0 +1,3 @@
+// What every page loads.
+import "./actions.js";
+import "./fragments.js";
