@@ -1,10 +1,12 @@
 """Everything that an operator can set, read from `ONEFOLD_*` environment variables."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field, SecretStr
+from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from onefold_common.errors import BadInput
 
 
 class Settings(BaseSettings):
@@ -14,7 +16,6 @@ class Settings(BaseSettings):
 
     # With no Redis URL, `onefold serve` starts a Valkey of its own and turns `embedded` on.
     redis_url: SecretStr | None = None
-    redis_password: SecretStr | None = None
     embedded: bool = False
     data_dir: Path = Path(".onefold")
     local_root: Path | None = None  # local connections read nothing outside it
@@ -22,6 +23,7 @@ class Settings(BaseSettings):
 
     # With no Kafka servers, the bus is Redis streams.
     kafka_servers: str = ""
+    kafka_prefix: str = Field("", pattern=r"^[A-Za-z0-9._-]*$")  # of every topic and group
     kafka_tls: bool = False
     kafka_ca_file: Path | None = None
     kafka_certificate_file: Path | None = None
@@ -47,9 +49,30 @@ class Settings(BaseSettings):
     oidc_issuer: str = ""
     oidc_audience: str = ""
     oidc_jwks_url: str = ""
+    oidc_jwks_file: Path | None = None  # instead of the URL
+    oidc_customer_claim: str = "onefold_customer"
+    oidc_role_claim: str = "onefold_role"
+    platform_origin: str = ""  # whose pages may post a token to /sign-in
+    requests_per_second: float = Field(50, gt=0)  # per user and gateway replica
+
+    # Both start from the server's own Google identity, so the operator grants them by customer.
+    server_credentials_for: tuple[str, ...] = ()
+    impersonation_for: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
     llm_base_url: str = ""
     llm_model: str = ""
     llm_api_key: SecretStr | None = None
 
     pubsub_topic: str = ""
+
+
+def read_settings(**options: Any) -> Settings:
+    """The environment's settings, overridden by those `options` that were given."""
+    try:
+        return Settings(**{name: value for name, value in options.items() if value is not None})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = f"ONEFOLD_{fault['loc'][0]}".upper() if fault["loc"] else "A setting"
+        raise BadInput(f"{name} is not valid: {fault['msg']}.") from None
+
+    bigquery_endpoint: str | None = None  # an emulator
