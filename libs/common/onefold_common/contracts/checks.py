@@ -149,7 +149,7 @@ def _fault(field: UserField, index: SourceIndex) -> tuple[str, str] | None:
     types = {column.data_type for column in listed if column.data_type}
     if len({column.repeated for column in listed if column.data_type}) > 1:
         return "mixes lists with single values", "Split it into two fields."
-    if len(types) > 1 and shared_type(types) is None:
+    if len(types) > 1 and shared_type(types) is None and field.rule not in ("any", "all"):
         names = " and ".join(sorted(types))
         return f"has sources that cannot share a type ({names})", "Remove one, or split the field."
     allowed = _TYPES_FOR_RULE.get(field.rule)

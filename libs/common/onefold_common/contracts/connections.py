@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, SecretStr
 
 from onefold_common.contracts.base import Contract
 from onefold_common.contracts.envelope import NAME_PATTERN
@@ -22,10 +22,27 @@ class Connection(Contract):
     service_account: str | None = None
 
 
+class ConnectionForm(Contract):
+    """What a person enters. It may hold a key, so it never takes the bus."""
+
+    name: Annotated[Line, Field(max_length=200)]
+    kind: ConnectionKind
+    path: Line | None = None
+    project: Line | None = Field(None, description="With a key, the key's own by default.")
+    service_account: Line | None = Field(None, description="The account to impersonate.")
+    key: SecretStr | None = Field(None, max_length=16_384, description="The key file's text.")
+
+    @property
+    def key_text(self) -> str | None:
+        """A key that was left in the form under another kind is not kept."""
+        wanted = self.kind == "service_account_key"
+        return self.key.get_secret_value() if wanted and self.key else None
+
+
 class Permission(Contract):
     name: str
     resource: str
-    granted: bool
+    granted: bool | None  # None where the warehouse cannot say
     role: str  # that grants it
 
 
@@ -37,7 +54,7 @@ class PermissionReport(Contract):
 
     @property
     def missing(self) -> tuple[Permission, ...]:
-        return tuple(permission for permission in self.permissions if not permission.granted)
+        return tuple(each for each in self.permissions if each.granted is False)
 
 
 class DatasetChoice(Contract):

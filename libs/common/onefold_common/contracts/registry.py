@@ -152,4 +152,4 @@ class RegistryView(View):
     versions: tuple[Version, ...] = ()  # the newest first
     discovery: Discovery | None = None
     integrity: Integrity = Integrity()
-    fields_in_use: dict[str, tuple[str, ...]] = {}  # user field -> the exports that use it
+    fields_in_use: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # by which exports

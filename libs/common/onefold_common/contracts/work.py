@@ -1,6 +1,7 @@
 """Work that one service asks of another, as the asker sees it."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
+from typing import Self
 
 from onefold_common.contracts.base import Contract
 
@@ -13,6 +14,12 @@ class Failure(Contract):
     remedy: str = ""
 
 
+SILENCE = Failure(
+    cause="Nothing was heard of this work for 30 minutes.",
+    remedy="Retry. If it happens again, ask your operator whether every service is running.",
+)
+
+
 class Work(Contract):
     """Replies name `request_id`, so that those to an earlier attempt can be dropped."""
 
@@ -23,3 +30,10 @@ class Work(Contract):
     @property
     def running(self) -> bool:
         return not self.finished and self.failure is None
+
+    def awaits(self, request_id: str) -> bool:
+        """Also after a failure: work that was given up for silent may still come through."""
+        return request_id == self.request_id and not self.finished
+
+    def failed(self, failure: Failure) -> Self:
+        return self.model_copy(update={"failure": failure})

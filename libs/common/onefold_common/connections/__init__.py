@@ -1,0 +1,1 @@
+"""Each customer's ways to reach their data: written by the gateway, read by workers."""

@@ -1,0 +1,24 @@
+"""The run history, and updates on demand."""
+
+from fastapi import APIRouter
+
+from onefold_common.contracts.base import Contract
+from onefold_common.contracts.resolution import ResolutionView, UpdateNow
+from onefold_gateway.workspace import Editor, Reader
+
+router = APIRouter(tags=["runs"])
+
+
+class RunOptions(Contract):
+    full: bool = False  # rebuild, keeping IDs
+
+
+@router.get("/runs")
+async def read_runs(workspace: Reader) -> ResolutionView:
+    return (await workspace.standing()).resolution
+
+
+@router.post("/runs")
+async def update_now(workspace: Editor, options: RunOptions | None = None) -> ResolutionView:
+    await workspace.send(UpdateNow, **dict(options or ()))
+    return await read_runs(workspace)

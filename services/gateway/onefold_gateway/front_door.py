@@ -1,0 +1,135 @@
+"""What every request passes before any route sees it. A new route is closed by default."""
+
+import hmac
+from collections.abc import Callable
+from urllib.parse import parse_qs
+
+import structlog
+from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from onefold_common.settings import Settings
+from onefold_gateway import limits
+from onefold_gateway.access import Gatekeeper, User
+from onefold_gateway.problems import HttpProblem
+
+SIGN_IN = "/sign-in"
+OPEN_PATHS = ("/healthz", SIGN_IN)
+STATIC = "/static/"
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; object-src 'none'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+
+_FORGED = ("forbidden", "The request did not come from a current onefold page.", "Reload the page.")
+
+
+class FrontDoor:
+    def __init__(
+        self,
+        app: ASGIApp,
+        settings: Settings,
+        gatekeeper: Gatekeeper,
+        respond: Callable[[Request, Exception], Response],
+    ) -> None:
+        self._app = app
+        self._settings = settings
+        self._gatekeeper = gatekeeper
+        self._respond = respond
+        self._users = limits.RateLimit(settings.requests_per_second)
+        self._customers = limits.RateLimit(settings.requests_per_second * limits.USERS_AT_FULL_RATE)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request = Request(scope, receive)
+        started = False
+
+        async def send_with_headers(message: Message) -> None:
+            nonlocal started
+            if message["type"] == "http.response.start":
+                started = True
+                self._add_headers(request, MutableHeaders(scope=message))
+            await send(message)
+
+        try:
+            unread = [await self._admit(request)]
+
+            async def replay() -> Message:
+                return {"type": "http.request", "body": unread.pop()} if unread else await receive()
+
+            user: User | None = scope.get("state", {}).get("user")
+            with structlog.contextvars.bound_contextvars(customer=user and user.customer):
+                await self._app(scope, replay, send_with_headers)
+        except ClientDisconnect:
+            pass
+        except Exception as error:  # the server's own log would quote it
+            response = self._respond(request, error)
+            if not started:
+                await response(scope, receive, send_with_headers)
+
+    def _add_headers(self, request: Request, headers: MutableHeaders) -> None:
+        headers.update(HEADERS)
+        if not request.scope["path"].startswith(STATIC):
+            headers["Cache-Control"] = "no-store"
+        if not self._settings.embedded:
+            headers["Strict-Transport-Security"] = "max-age=31536000"
+
+    async def _admit(self, request: Request) -> bytes:
+        """The body, which is read only once its sender is known."""
+        self._check_host(request)
+        path, changes = request.scope["path"], request.method not in ("GET", "HEAD")
+        if changes:
+            self._check_origin(request)
+        if path in OPEN_PATHS or path.startswith(STATIC):
+            return await limits.read_body(request, limits.MAX_FORM_BYTES)
+
+        user = request.state.user = await self._identify(request)
+        self._users.take((user.customer, user.name))
+        self._customers.take(user.customer)
+        is_form = "form" in request.headers.get("content-type", "").lower()
+        large = user.can_edit and not is_form
+        body = await limits.read_body(
+            request, limits.MAX_BODY_BYTES if large else limits.MAX_FORM_BYTES
+        )
+        if changes and user.csrf_token:
+            posted = parse_qs(body).get(b"csrf_token", [b""])[0] if is_form else b""
+            offered = request.headers.get("x-csrf-token", "").encode() or posted
+            if not hmac.compare_digest(offered, user.csrf_token.encode()):
+                raise HttpProblem(*_FORGED)
+        return body
+
+    async def _identify(self, request: Request) -> User:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            return await self._gatekeeper.from_token(token.strip())
+        return self._gatekeeper.from_cookie(request.cookies.get(self._gatekeeper.cookie_name, ""))
+
+    def _check_host(self, request: Request) -> None:
+        """Another name for a loopback server is a web page's attempt to reach it by DNS."""
+        if self._settings.embedded and self._settings.host in LOOPBACK:
+            host = request.headers.get("host", "").lower()
+            name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+            if name not in LOOPBACK:
+                raise HttpProblem("wrong_host", "This server answers only as localhost.")
+
+    def _check_origin(self, request: Request) -> None:
+        """Also with a bearer token: a proxy may have added it on the strength of a cookie."""
+        origin, site = request.headers.get("origin"), request.headers.get("sec-fetch-site")
+        if request.scope["path"] == SIGN_IN and origin and origin == self._settings.platform_origin:
+            return
+        if site:
+            foreign = site not in ("same-origin", "none")
+        else:
+            foreign = origin is not None and origin.partition("://")[2] != request.headers.get(
+                "host"
+            )
+        if foreign:
+            raise HttpProblem(*_FORGED)

@@ -1,0 +1,92 @@
+"""How much one request, one user and one customer may ask for. Counted in each replica."""
+
+import asyncio
+import time
+from collections import OrderedDict
+from collections.abc import AsyncIterator, Callable, Hashable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
+
+from pydantic_core import from_json
+from starlette.requests import Request
+
+from onefold_gateway.problems import HttpProblem
+
+MAX_BODY_BYTES = 32 * 2**20  # the configuration of 1,000 tables of 50 fields is about half
+MAX_FORM_BYTES = 64 * 2**10
+BURST_SECONDS = 20
+USERS_AT_FULL_RATE = 10  # a customer's rate, in users
+WAREHOUSE_CALLS_AT_ONCE = 4  # per customer
+WAREHOUSE_CALLS_WAITING = 50
+
+
+async def read_body(request: Request, limit: int) -> bytes:
+    """The whole body, unless it is too large or is JSON that cannot be handled safely."""
+    too_large = HttpProblem("too_large", f"The request is over the limit of {limit:,} bytes.")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise too_large
+    if body and "json" in request.headers.get("content-type", "").lower():
+        try:  # stricter than the parser that FastAPI uses, which lets broken Unicode through
+            from_json(body, allow_inf_nan=False)
+        except ValueError as error:
+            raise HttpProblem(
+                "malformed",
+                f"The body is not JSON that onefold reads: {error}.",
+                "Send well-formed UTF-8, nested at most 200 deep.",
+            ) from None
+    return bytes(body)
+
+
+class RateLimit:
+    """A token bucket for each key."""
+
+    def __init__(self, per_second: float, clock: Callable[[], float] = time.monotonic) -> None:
+        self._rate = per_second
+        self._clock = clock
+        self._spent: OrderedDict[Hashable, tuple[float, float]] = OrderedDict()
+
+    def take(self, key: Hashable) -> None:
+        now = self._clock()
+        spent, then = self._spent.get(key, (0.0, now))
+        spent = max(0.0, spent - (now - then) * self._rate) + 1
+        if spent > self._rate * BURST_SECONDS:
+            cause = f"There were more than {self._rate:g} requests a second."
+            raise HttpProblem("too_many", cause, "Wait a moment and try again.")
+        self._spent[key] = spent, now
+        self._spent.move_to_end(key)
+        while next(iter(self._spent.values()))[1] < now - BURST_SECONDS:
+            self._spent.popitem(last=False)  # that bucket is full again
+
+
+@dataclass
+class _Queue:
+    turn: asyncio.Semaphore = field(
+        default_factory=lambda: asyncio.Semaphore(WAREHOUSE_CALLS_AT_ONCE)
+    )
+    length: int = 0
+
+
+class Turns:
+    """Keeps one customer's slow warehouse from taking every thread."""
+
+    def __init__(self) -> None:
+        self._queues: WeakValueDictionary[str, _Queue] = WeakValueDictionary()
+
+    @asynccontextmanager
+    async def of(self, customer: str) -> AsyncIterator[None]:
+        queue = self._queues.setdefault(customer, _Queue())
+        if queue.length >= WAREHOUSE_CALLS_AT_ONCE + WAREHOUSE_CALLS_WAITING:
+            cause = "Too many of your requests are waiting for the warehouse."
+            raise HttpProblem("too_many", cause, "Wait a moment and try again.")
+        queue.length += 1
+        try:
+            async with queue.turn:
+                yield
+        finally:
+            queue.length -= 1

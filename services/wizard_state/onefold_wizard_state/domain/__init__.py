@@ -1,0 +1,1 @@
+"""The wizard's rules. No I/O."""
