@@ -32,5 +32,6 @@ class SourceTable(Contract):
     rows: int | None = None  # from metadata; may be an estimate
     size_bytes: int | None = None
     partition_column: str | None = None
+    withheld: tuple[str, ...] = ()  # columns under a policy tag: not in `columns`, never read
     types_inferred: bool = False  # read from text, so new rows may widen a column's type
     notes: dict[str, str] = {}  # the source's own memory of how to read it; never data values

@@ -1,0 +1,1 @@
+"""The warehouse protocol on BigQuery, through google-cloud-bigquery."""

@@ -1,0 +1,145 @@
+"""The warehouse protocol on BigQuery."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+
+from google.cloud import bigquery
+from sqlglot import exp
+
+from onefold_common.contracts.columns import Column
+from onefold_common.errors import BadInput, OnefoldError
+from onefold_common.warehouse.bigquery import publishing, scratch
+from onefold_common.warehouse.bigquery.appending import Appender
+from onefold_common.warehouse.bigquery.datasets import get_dataset, prepare_datasets
+from onefold_common.warehouse.bigquery.jobs import Jobs
+from onefold_common.warehouse.bigquery.names import Address, internal_dataset
+from onefold_common.warehouse.bigquery.nodes import reference_of, render, table_node
+from onefold_common.warehouse.bigquery.ownership import is_ours, require_ours
+from onefold_common.warehouse.bigquery.schema import to_column
+from onefold_common.warehouse.bigquery.source import BigQuerySource
+from onefold_common.warehouse.bigquery.tables import Tables
+from onefold_common.warehouse.protocol import Change, Layout, Row
+
+
+class BigQueryWarehouse:
+    """Jobs run where the source lies, or the target if there is no source."""
+
+    def __init__(
+        self,
+        client: bigquery.Client,
+        source: Address | None,
+        target: Address,
+        customer: str = "",
+    ) -> None:
+        self._external = target
+        self._internal = Address(target.project, internal_dataset(target.dataset))
+        if source in (self._external, self._internal):
+            raise BadInput(
+                f"{source} is the source, and onefold never writes there.",
+                "Choose another dataset as the target.",
+            )
+        self._home = get_dataset(client, source or target)
+        self._jobs = Jobs(client, self._home.location, customer)
+        self._tables = Tables(self._jobs)
+        self._source = None if source is None else BigQuerySource(self._jobs, source)
+        self._prepared = False
+        self._scratch: set[exp.Table] = set()  # those in the internal dataset
+
+    @property
+    def source(self) -> BigQuerySource:
+        if self._source is None:
+            raise BadInput("No source was named.")
+        return self._source
+
+    @property
+    def bytes_billed(self) -> int:
+        return self._jobs.bytes_billed
+
+    def external(self, name: str) -> exp.Table:
+        return table_node(*self._external, name)
+
+    def internal(self, name: str) -> exp.Table:
+        return table_node(*self._internal, name)
+
+    def columns(self, table: exp.Table) -> tuple[Column, ...] | None:
+        if (found := self._tables.find(table)) is None:
+            return None
+        is_ours(str(found.reference), found.labels)  # refuses a newer format
+        return tuple(map(to_column, found.schema))
+
+    def estimate(self, query: exp.Query) -> int | None:
+        return self._jobs.dry_run(render(query)).billed
+
+    def rows(self, query: exp.Query, *, max_bytes: int | None = None) -> list[Row]:
+        return list(self._jobs.rows(render(query), "read", max_bytes))
+
+    def stream(self, query: exp.Query) -> Iterator[Row]:
+        return self._jobs.rows(render(query), "stream")
+
+    def store(self, name: str, query: exp.Query, *, max_bytes: int | None = None) -> exp.Table:
+        if not self._prepared:
+            return scratch.store_privately(self._jobs, name, query, max_bytes)
+        table = scratch.scratch_table(self._internal, name)
+        self._scratch.add(table.copy())
+        scratch.store_in(self._jobs, table, name, query, max_bytes)
+        return table
+
+    def store_all(self, queries: Mapping[str, exp.Query]) -> dict[str, exp.Table]:
+        stored = self._jobs.each(lambda name: self.store(name, queries[name]), queries)
+        return dict(zip(queries, stored, strict=True))
+
+    def discard(self, *scratch: exp.Table) -> None:
+        named = self._scratch.intersection(scratch)  # a job's result table just expires
+        _delete(self._jobs, named)
+        self._scratch -= named
+
+    def prepare(self) -> None:
+        if not self._prepared:
+            self._jobs.check()
+            prepare_datasets(self._jobs.client, self._home, self._external, self._internal)
+            self._prepared = True
+
+    def writing(self) -> AbstractContextManager[None]:
+        return nullcontext()  # only `publish` is atomic here
+
+    def append_all(self, additions: Sequence[tuple[exp.Table, exp.Query, Layout]]) -> None:
+        appender = Appender(self._jobs, self._tables, self.store, self._changes_by_day)
+        found = self._ours_or_free([table for table, _, _ in additions])
+        self._jobs.each(lambda each: appender.append(found[each[0]], *each), additions)
+
+    def define_views(self, views: Sequence[tuple[exp.Table, exp.Query]]) -> None:
+        found = self._ours_or_free([view for view, _ in views])
+        self._jobs.each(lambda each: self._tables.define_view(*each, found[each[0]]), views)
+
+    def drop(self, *relations: exp.Table) -> None:
+        self._jobs.each(self._tables.drop, relations)
+
+    def publish(self, changes: Sequence[Change], *, only_if: exp.Query | None = None) -> None:
+        guard = None if only_if is None else (self.internal(publishing.LOCK), only_if)
+        publishing.publish(self._jobs, self._tables, changes, guard)
+
+    def purge(self) -> None:
+        """BigQuery forgets removed rows by itself, once time travel and fail-safe have passed."""
+
+    def cancel(self) -> None:
+        self._jobs.cancel()
+
+    def close(self) -> None:
+        """Scratch holds personal data, so it goes now, even after a cancellation."""
+        with suppress(OnefoldError):  # it expires anyway
+            _delete(Jobs(self._jobs.client, self._home.location), self._scratch)
+
+    def _ours_or_free(self, names: list[exp.Table]) -> dict[exp.Table, bigquery.Table | None]:
+        """Every name is checked before any is written."""
+        found = self._jobs.each(self._tables.find, names)
+        for table in filter(None, found):
+            require_ours(str(table.reference), table.labels)
+        return dict(zip(names, found, strict=True))
+
+    def _changes_by_day(self, name: str) -> bool:
+        return self._source is not None and self._source.changes_by_day(name)
+
+
+def _delete(jobs: Jobs, tables: set[exp.Table]) -> None:
+    delete = jobs.client.delete_table
+    jobs.each(lambda table: jobs.call(delete, reference_of(table), not_found_ok=True), tables)
