@@ -1,8 +1,8 @@
 """What every request passes before any route sees it. A new route is closed by default."""
 
 import hmac
+import re
 from collections.abc import Callable
-from urllib.parse import parse_qs
 
 import structlog
 from starlette.datastructures import MutableHeaders
@@ -89,19 +89,15 @@ class FrontDoor:
         if changes:
             self._check_origin(request)
         if path in OPEN_PATHS or path.startswith(STATIC):
-            return await limits.read_body(request, limits.MAX_FORM_BYTES)
+            return await limits.read_body(request, limits.MAX_STRANGER_BYTES)
 
         user = request.state.user = await self._identify(request)
         self._users.take((user.customer, user.name))
         self._customers.take(user.customer)
-        is_form = "form" in request.headers.get("content-type", "").lower()
-        large = user.can_edit and not is_form
-        body = await limits.read_body(
-            request, limits.MAX_BODY_BYTES if large else limits.MAX_FORM_BYTES
-        )
+        limit = limits.MAX_BODY_BYTES if user.can_edit else limits.MAX_VIEWER_BYTES
+        body = await limits.read_body(request, limit)
         if changes and user.csrf_token:
-            posted = parse_qs(body).get(b"csrf_token", [b""])[0] if is_form else b""
-            offered = request.headers.get("x-csrf-token", "").encode() or posted
+            offered = request.headers.get("x-csrf-token", "").encode() or _posted_token(body)
             if not hmac.compare_digest(offered, user.csrf_token.encode()):
                 raise HttpProblem(*_FORGED)
         return body
@@ -133,3 +129,8 @@ class FrontDoor:
             )
         if foreign:
             raise HttpProblem(*_FORGED)
+
+
+def _posted_token(form: bytes) -> bytes:
+    found = re.search(rb"(?:^|&)csrf_token=([\w-]+)", form)
+    return found[1] if found else b""

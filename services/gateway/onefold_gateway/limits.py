@@ -14,7 +14,8 @@ from starlette.requests import Request
 from onefold_gateway.problems import HttpProblem
 
 MAX_BODY_BYTES = 32 * 2**20  # the configuration of 1,000 tables of 50 fields is about half
-MAX_FORM_BYTES = 64 * 2**10
+MAX_VIEWER_BYTES = 2**20
+MAX_STRANGER_BYTES = 64 * 2**10
 BURST_SECONDS = 20
 USERS_AT_FULL_RATE = 10  # a customer's rate, in users
 WAREHOUSE_CALLS_AT_ONCE = 4  # per customer

@@ -1,6 +1,6 @@
 """From a datasource to its warehouse."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 
 from redis import Redis
 
@@ -21,7 +21,10 @@ def open_datasource(
     with_source: bool = True,
     with_target: bool = True,
 ) -> AbstractContextManager[Warehouse]:
-    """Analyses and previews need no target; readers of profiles work once the source is gone."""
+    """Analyses and previews need no target; readers of profiles work once the source is gone.
+
+    Each engine is imported only when it is used.
+    """
     store = ConnectionStore(settings, redis, customer)
     connection = store.get(source.connection_id)
     if connection.kind != "local":
@@ -30,10 +33,10 @@ def open_datasource(
         access = access_for(settings, customer, connection, store.key(connection.id))
         return open_bigquery(access, source.dataset, customer=customer)
 
-    from onefold_common.warehouse.opening import open_local
+    from onefold_common.warehouse.duckdb import DuckDBWarehouse
 
     files = LocalFiles(settings, customer)
     path = files.find(source.dataset, connection.path or ".") if with_source else None
     if with_target:
         files.target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return open_local(path, files.target if with_target else None, root=files.root)
+    return closing(DuckDBWarehouse(path, files.target if with_target else None, files.root))

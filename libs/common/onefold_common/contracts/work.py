@@ -35,5 +35,8 @@ class Work(Contract):
         """Also after a failure: work that was given up for silent may still come through."""
         return request_id == self.request_id and not self.finished
 
+    def done(self, **results: object) -> Self:
+        return self.model_copy(update={"finished": True, "failure": None, **results})
+
     def failed(self, failure: Failure) -> Self:
         return self.model_copy(update={"failure": failure})

@@ -60,7 +60,7 @@ def _apply(bench: Workbench, edit: e.Edit) -> None:
             bench.types.remove(edit.name)
             bench.move_columns(edit.name, None)
         case e.SetPhoneRegion():
-            bench.region = _known_region(edit.region)
+            bench.region = known_region(edit.region)
         case e.AddUserField():
             label = _column_name(edit.name).replace("_", " ").capitalize()
             bench.user_model.add(UserField(**{"label": label} | _given(edit)))
@@ -145,7 +145,7 @@ def _merge_types(bench: Workbench, merged: IdentifierType, kept: IdentifierType)
     bench.move_columns(merged.name, kept.name)
 
 
-def _known_region(region: str | None) -> str | None:
+def known_region(region: str | None) -> str | None:
     if region and not is_region(region):
         raise BadInput(f"{region} is not a phone region.", "Use a country code such as IT or US.")
     return region

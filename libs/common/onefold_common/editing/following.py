@@ -1,4 +1,4 @@
-"""Keeping the user model in step with which tables are user tables."""
+"""Keeping the user model and the identifier types in step with the tables."""
 
 from collections.abc import Iterable, Mapping
 from itertools import chain, count
@@ -66,6 +66,14 @@ def join(
         name = next(n for n in names if n.lower() not in model and n not in RESERVED_NAMES)
         model[name.lower()] = arrival.model_copy(update={"name": name, "sources": tuple(brought)})
     return tuple(model.values())
+
+
+def without_empty_types(configuration: Configuration) -> Configuration:
+    held = {
+        field.identifier_type for table in configuration.tables for field in table.identifier_fields
+    }
+    types = tuple(kind for kind in configuration.identifier_types if kind.name in held)
+    return configuration.model_copy(update={"identifier_types": types})
 
 
 def _table_of(source: str, index: SourceIndex) -> str:

@@ -63,8 +63,7 @@ def follow_preview(
         return Outcome(wizard)
     match event:
         case PreviewCompleted():
-            update = {"result": event.preview, "finished": True, "failure": None}
-            preview = preview.model_copy(update=update)
+            preview = preview.done(result=event.preview)
         case PreviewFailed():
             preview = preview.failed(Failure(cause=event.cause, remedy=event.remedy))
         case PreviewWentQuiet():

@@ -22,6 +22,7 @@ from onefold_common.contracts.wizard import (
     StartOver,
 )
 from onefold_common.contracts.work import PATIENCE, SILENCE, Failure
+from onefold_common.editing.following import without_empty_types
 from onefold_common.messaging.effects import CancelTimer, Outcome, Refused, SetTimer
 from onefold_wizard_state.domain.state import Wizard
 
@@ -83,7 +84,7 @@ def follow_analysis(
         case AnalysisCompleted():
             drafting = wizard.but(
                 stage="drafting",
-                analysis=analysis.model_copy(update={"finished": True, "failure": None}),
+                analysis=analysis.done(),
                 draft=_with_user_model(event.configuration),
                 first_revision=wizard.revision + 1,
                 revision=wizard.revision + 1,
@@ -110,17 +111,11 @@ def activate(wizard: Wizard, command: Activate) -> Outcome[Wizard]:
     activated = Activated(
         source=wizard.source,
         datasource=wizard.source.id,
-        configuration=_without_empty_types(wizard.draft),
+        configuration=without_empty_types(wizard.draft),
         actor=command.actor,
     )
     cleared = wizard.emptied().but(stage="activated", source=wizard.source)
     return Outcome(cleared, activated, CancelTimer("preview"))
-
-
-def _without_empty_types(draft: Configuration) -> Configuration:
-    held = {field.identifier_type for table in draft.tables for field in table.identifier_fields}
-    types = tuple(kind for kind in draft.identifier_types if kind.name in held)
-    return draft.model_copy(update={"identifier_types": types})
 
 
 def start_over(wizard: Wizard, command: StartOver) -> Outcome[Wizard]:

@@ -1,0 +1,1 @@
+"""The registry's rules. No I/O."""

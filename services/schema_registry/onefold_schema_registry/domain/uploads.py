@@ -1,0 +1,80 @@
+"""An uploaded configuration, completed from the registry where it says nothing."""
+
+from onefold_common.contracts.add_only import refuse_changes
+from onefold_common.contracts.configuration import Configuration, IdentifierType, Table, TableField
+from onefold_common.contracts.registry import UploadConfiguration
+from onefold_common.editing.apply import known_region
+from onefold_common.editing.following import follow_table_types
+from onefold_common.messaging.effects import Outcome, Refused
+from onefold_schema_registry.domain.state import Registry
+from onefold_schema_registry.domain.versions import commit
+
+
+def upload(registry: Registry, command: UploadConfiguration) -> Outcome[Registry]:
+    _, registered = registry.registered(command)
+    if command.revision not in (None, registry.version):
+        cause = f"{registry.versions[0].author} has made version {registry.version} meanwhile."
+        raise Refused("conflict", cause, "Download the configuration again, and edit that.")
+    completed = _completed(command.configuration, registered)
+    known_region(completed.default_phone_region)
+    return commit(registry, command, completed, summary="Uploaded a configuration")
+
+
+def _completed(uploaded: Configuration, registered: Configuration) -> Configuration:
+    types = {kind.name: kind for kind in registered.identifier_types}
+    tables = {table.name: table for table in registered.tables}
+    listed = {table.name for table in uploaded.tables}
+    completed = uploaded.model_copy(
+        update={
+            "identifier_types": tuple(
+                _completed_type(kind, types.get(kind.name)) for kind in uploaded.identifier_types
+            ),
+            "tables": (
+                *(_completed_table(table, tables.get(table.name)) for table in uploaded.tables),
+                *(t for t in registered.tables if t.type == "unused" and t.name not in listed),
+            ),
+        }
+    )
+    if uploaded.user_model is not None:
+        return completed
+    with_model = completed.model_copy(update={"user_model": registered.user_model})
+    return follow_table_types(registered, with_model, {})[0]
+
+
+def _completed_type(kind: IdentifierType, known: IdentifierType | None) -> IdentifierType:
+    if known is None:
+        return kind
+    suggestion = {"suggested_role": known.suggested_role or known.role, "evidence": known.evidence}
+    return kind.model_copy(update=suggestion)
+
+
+def _completed_table(table: Table, known: Table | None) -> Table:
+    fields = {field.name: field for field in known.fields} if known else {}
+    listed = {field.name for field in table.fields}
+    left_out = [field for field in fields.values() if field.name not in listed]
+    # A table that states its fields' types is a whole listing, as downloaded; a short one, as
+    # people write by hand, names only identifiers.
+    if known and known.type != "unused" and any(field.data_type for field in table.fields):
+        refuse_changes([f"{table.name}.{f.name} cannot be removed or renamed." for f in left_out])
+    completed = [_completed_field(field, fields.get(field.name)) for field in table.fields]
+    completed += [field.model_copy(update={"identifier_type": None}) for field in left_out]
+    places = {name: place for place, name in enumerate(fields)}
+    completed.sort(key=lambda field: places.get(field.name, len(places)))
+    update: dict[str, object] = {"fields": tuple(completed)}
+    if known and table.time_column == known.time_column:
+        update["time_format"] = table.time_format or known.time_format
+    return table.model_copy(update=update)
+
+
+def _completed_field(field: TableField, known: TableField | None) -> TableField:
+    if known is None:
+        return field.model_copy(update={"label": field.label or field.name})
+    return known.model_copy(
+        update={
+            "identifier_type": field.identifier_type,
+            "data_type": field.data_type or known.data_type,
+            "label": field.label or known.label,
+            "description": field.description or ("" if field.label else known.description),
+            "visible": field.visible and (bool(field.label) or known.visible),
+        }
+    )
