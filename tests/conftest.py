@@ -1,1 +1,1 @@
-pytest_plugins = ["tests.support.system"]
+pytest_plugins = ["tests.support.system", "tests.support.processes", "tests.support.kafka"]

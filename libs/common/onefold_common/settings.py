@@ -63,7 +63,8 @@ class Settings(BaseSettings):
     llm_model: str = ""
     llm_api_key: SecretStr | None = None
 
-    pubsub_topic: str = ""
+    pubsub_topic: str = ""  # projects/PROJECT/topics/TOPIC
+    pubsub_endpoint: str = ""  # a regional one, if the gate's replicas lie in several regions
 
 
 def read_settings(**options: Any) -> Settings:

@@ -12,12 +12,8 @@ from onefold_common.errors import Outage
 from onefold_common.messaging import keys, wire
 from onefold_common.messaging.bus import make_bus
 from onefold_common.messaging.parts import PartStore
-from onefold_common.messaging.redis_clients import (
-    async_redis,
-    blocking_redis,
-    check_layout,
-    wait_out,
-)
+from onefold_common.messaging.redis_clients import async_redis, blocking_redis, check_layout
+from onefold_common.messaging.waiting import wait_out
 from onefold_common.settings import Settings
 
 ViewT = TypeVar("ViewT", bound=View)

@@ -37,9 +37,9 @@ from onefold_common.messaging.effects import (
 )
 from onefold_common.messaging.outbox import Outbox
 from onefold_common.messaging.parts import PartStore, Snapshot
-from onefold_common.messaging.redis_clients import wait_out
 from onefold_common.messaging.service import Service
 from onefold_common.messaging.transaction import Transaction, lane_key
+from onefold_common.messaging.waiting import wait_out
 
 RETRY_PAUSES = (0.02, 0.1)  # handlers are pure, so a longer wait would mend nothing
 REMEMBER_SECONDS = int(DEAD_LETTER_RETENTION.total_seconds())  # while a replay can repeat it

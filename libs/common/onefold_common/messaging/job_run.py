@@ -17,8 +17,8 @@ from onefold_common.errors import Cancelled, OnefoldError, Outage
 from onefold_common.logging import describe
 from onefold_common.messaging.effects import Job
 from onefold_common.messaging.leases import Lease
-from onefold_common.messaging.redis_clients import OUTAGES
 from onefold_common.messaging.service import JobContext, JobDefinition
+from onefold_common.messaging.waiting import OUTAGES
 from onefold_common.settings import Settings
 
 T = TypeVar("T")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from onefold_common.contracts.envelope import Message
 from onefold_common.messaging import keys
 from onefold_common.messaging.outbox import Outbox
-from onefold_common.messaging.redis_clients import wait_out
 from onefold_common.messaging.transaction import Transaction
+from onefold_common.messaging.waiting import wait_out
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Commits a service's transactions, and carries the messages in them to the bus."""
 
 import asyncio
-from contextlib import suppress
 from typing import Any
 
 from redis.asyncio import Redis
@@ -9,20 +8,12 @@ from redis.asyncio import Redis
 from onefold_common import metrics
 from onefold_common.messaging import keys
 from onefold_common.messaging.bus import Bus
-from onefold_common.messaging.redis_clients import wait_out
 from onefold_common.messaging.transaction import Transaction, load_script
+from onefold_common.messaging.waiting import wait_out
 from onefold_common.messaging.wire import Packet
 
 SWEEP_SECONDS = 3.0
 BATCH = 200  # messages per customer and round
-
-
-async def wait_for(event: asyncio.Event, seconds: float) -> bool:
-    """Whether `event` was set in time."""
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()
-    return event.is_set()
 
 
 class Outbox:

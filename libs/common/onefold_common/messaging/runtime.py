@@ -11,9 +11,9 @@ from onefold_common.messaging import keys
 from onefold_common.messaging.client import Client
 from onefold_common.messaging.dispatcher import Dispatcher
 from onefold_common.messaging.outbox import Outbox
-from onefold_common.messaging.redis_clients import OUTAGES, wait_out
 from onefold_common.messaging.service import Service
 from onefold_common.messaging.timers import run_timers
+from onefold_common.messaging.waiting import OUTAGES, cancel_all, wait_out
 from onefold_common.messaging.worker import Worker
 
 LAST_FLUSH_SECONDS = 3
@@ -50,11 +50,9 @@ async def running(services: Sequence[Service[Any]], client: Client) -> AsyncIter
             except Exception as error:  # kept out of the task group, which would wrap it
                 failure = error
         finally:
-            for task in claiming:
-                task.cancel()
+            await cancel_all(claiming)
             await asyncio.gather(client.bus.stop_receiving(), *(w.drain() for w in workers))
-            for task in relaying:
-                task.cancel()
+            await cancel_all(relaying)
     with suppress(TimeoutError, *OUTAGES):  # what is left stays in Redis for the next start
         async with asyncio.timeout(LAST_FLUSH_SECONDS):
             await asyncio.gather(*(outbox.flush() for outbox in outboxes))

@@ -6,13 +6,13 @@ from typing import Any
 
 from faststream import AckPolicy
 from faststream.redis import BinaryMessageFormatV1, RedisBroker, StreamSub
-from faststream.security import SASLPlaintext
 from redis import ResponseError
 
 from onefold_common.contracts.envelope import now
 from onefold_common.messaging.bus import BATCH_RECORDS, Delivery, Receiver, undecoded, unparsed
 from onefold_common.messaging.catalog import TOPICS
-from onefold_common.messaging.redis_clients import async_redis, connection_options, wait_out
+from onefold_common.messaging.redis_clients import async_redis, connection_options
+from onefold_common.messaging.waiting import wait_out
 from onefold_common.messaging.wire import Packet
 from onefold_common.settings import Settings
 
@@ -22,12 +22,9 @@ BODY_FIELD = b"__data__"  # where FastStream puts a stream entry's body
 
 class StreamBus:
     def __init__(self, settings: Settings) -> None:
-        options = connection_options(settings)
-        password = options.pop("password")
         self._broker = RedisBroker(
-            **options,
-            security=SASLPlaintext("default", password) if password else None,
-            logger=logging.getLogger("faststream"),
+            **connection_options(settings),
+            logger=logging.getLogger("onefold.faststream"),
             graceful_timeout=5,
             apply_types=False,
         )

@@ -12,9 +12,9 @@ from redis.asyncio import Redis
 from onefold_common.contracts.envelope import new_id, now
 from onefold_common.messaging import keys
 from onefold_common.messaging.outbox import Outbox
-from onefold_common.messaging.redis_clients import wait_out
 from onefold_common.messaging.service import Service
 from onefold_common.messaging.transaction import Transaction
+from onefold_common.messaging.waiting import wait_out
 
 TICK_SECONDS = 1.0
 

@@ -13,10 +13,10 @@ from onefold_common.contracts.envelope import new_id
 from onefold_common.messaging import keys
 from onefold_common.messaging.job_run import LONGEST_RETRY_SECONDS, JobRun
 from onefold_common.messaging.leases import Lease
-from onefold_common.messaging.outbox import Outbox, wait_for
-from onefold_common.messaging.redis_clients import LONGEST_PAUSE_SECONDS
+from onefold_common.messaging.outbox import Outbox
 from onefold_common.messaging.service import Service
 from onefold_common.messaging.transaction import load_script
+from onefold_common.messaging.waiting import LONGEST_PAUSE_SECONDS, cancel_all, wait_for
 from onefold_common.settings import Settings
 
 POLL_SECONDS = 0.5  # for jobs that another replica queued
@@ -60,8 +60,7 @@ class Worker:
             run.handing_back = True
         if self._running:
             await asyncio.wait(self._running, timeout=HAND_BACK_SECONDS)
-        for task in self._running:
-            task.cancel()
+        await cancel_all(self._running)
 
     async def _start_next(self) -> bool:
         name, token = self._service.name, new_id()

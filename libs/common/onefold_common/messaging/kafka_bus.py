@@ -1,0 +1,178 @@
+"""The bus on Apache Kafka."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from itertools import chain
+from typing import Any
+
+from aiokafka import TopicPartition, errors
+from aiokafka.admin import NewTopic
+from aiokafka.coordinator.assignors.range import RangePartitionAssignor
+from faststream import AckPolicy
+from faststream.kafka import KafkaBroker
+
+from onefold_common.errors import BadInput, Outage
+from onefold_common.messaging.bus import BATCH_RECORDS, Delivery, Receiver, undecoded, unparsed
+from onefold_common.messaging.catalog import TOPICS
+from onefold_common.messaging.kafka_security import kafka_security
+from onefold_common.messaging.wire import Packet
+from onefold_common.settings import Settings
+
+PUBLISH_SECONDS = 5
+ADMIN_SECONDS = 60
+
+
+class KafkaBus:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._prefix = settings.kafka_prefix
+        self._broker = KafkaBroker(
+            settings.kafka_servers.split(","),
+            security=kafka_security(settings),
+            client_id="onefold",
+            enable_idempotence=True,  # which also waits for every in-sync replica
+            allow_auto_create_topics=False,
+            graceful_timeout=5,
+            apply_types=False,
+            logger=logging.getLogger("onefold.faststream"),
+        )
+        self._subscribers: dict[str, Any] = {}
+
+    async def connect(self) -> None:
+        try:
+            async with _outage(ADMIN_SECONDS):
+                await self._broker.start()
+                await self._create_topics()
+        except Outage:
+            await self.close()
+            raise
+
+    async def _create_topics(self) -> None:
+        admin = self._broker.config.admin_client
+        existing = set(await admin.list_topics())
+        missing = [name for name in TOPICS if self._prefix + name not in existing]
+        if not missing:
+            return
+        replicas = self._settings.kafka_replicas
+        response = await admin.create_topics(
+            [
+                NewTopic(
+                    self._prefix + name,
+                    self._settings.kafka_partitions,
+                    replicas,
+                    topic_configs={
+                        "retention.ms": str(int(TOPICS[name].total_seconds() * 1000)),
+                        "min.insync.replicas": str(min(replicas, 2)),
+                    },
+                )
+                for name in missing
+            ]
+        )
+        for name, code, *_ in response.topic_errors:
+            error = errors.for_code(code)
+            if error.retriable:
+                raise error
+            if error not in (errors.NoError, errors.TopicAlreadyExistsError):
+                raise BadInput(
+                    f"Kafka refused to create the topic {name}: {error.message}.",
+                    "Check ONEFOLD_KAFKA_REPLICAS and this user's rights, or create the topics.",
+                )
+
+    async def subscribe(self, group: str, topics: Sequence[str], receive: Receiver) -> None:
+        # FastStream's batch subscriber sleeps after an empty poll, which delays the next message.
+        # So it waits for one record, and the records already fetched are taken along.
+        async def handle(first: Any) -> None:
+            consumer, records = subscriber.consumer, [first]
+            with suppress(errors.KafkaError):
+                fetched = await consumer.getmany(max_records=BATCH_RECORDS)
+                records += chain(*fetched.values())
+            await receive([self._delivery(record) for record in records])
+            with suppress(errors.KafkaError):  # after a rebalance: the new owner sees repeats
+                await consumer.commit(
+                    {TopicPartition(r.topic, r.partition): r.offset + 1 for r in records}
+                )
+
+        session_ms = int(self._settings.kafka_session_seconds * 1000)
+        subscriber: Any = self._broker.subscriber(
+            *(self._prefix + topic for topic in topics),
+            group_id=self._prefix + group,
+            ack_policy=AckPolicy.MANUAL,
+            auto_offset_reset="earliest",
+            # One replica then gets a customer's partition of every topic.
+            partition_assignment_strategy=(RangePartitionAssignor,),
+            session_timeout_ms=session_ms,
+            heartbeat_interval_ms=session_ms // 5,
+            max_poll_interval_ms=int(self._settings.kafka_poll_interval_seconds * 1000),
+        )
+        subscriber(handle, parser=unparsed, decoder=undecoded)
+        try:
+            async with _outage(ADMIN_SECONDS):
+                await subscriber.start()
+        except Outage:
+            await subscriber.stop()
+            raise
+        self._subscribers[group] = subscriber
+
+    async def publish(self, packets: Sequence[Packet]) -> None:
+        async with _outage(PUBLISH_SECONDS):
+            receipts = [
+                await self._broker.publish(
+                    packet.body,
+                    self._prefix + packet.topic,
+                    key=packet.key.encode(),
+                    headers={"content-type": "application/cloudevents+json"},
+                    no_confirm=True,
+                )
+                for packet in packets
+            ]
+            await asyncio.gather(*receipts)
+
+    async def read_all(self, topic: str) -> list[Delivery]:
+        deliveries: list[Delivery] = []
+        builder = self._broker.config.broker_config.builder
+        consumer = builder(self._prefix + topic, auto_offset_reset="earliest")
+        async with _outage(ADMIN_SECONDS), consumer:
+            for partition, end in (await consumer.end_offsets(list(consumer.assignment()))).items():
+                while await consumer.position(partition) < end:
+                    fetched = await consumer.getmany(partition, timeout_ms=1000)
+                    deliveries += map(self._delivery, fetched.get(partition, ()))
+        return deliveries
+
+    async def backlog(self, group: str) -> int:
+        consumer = self._subscribers[group].consumer
+        if consumer is None or not (partitions := list(consumer.assignment())):
+            return 0
+        async with _outage(PUBLISH_SECONDS):
+            ends = await consumer.end_offsets(partitions)
+            return sum([max(0, end - await consumer.position(p)) for p, end in ends.items()])
+
+    async def ready(self) -> bool:
+        return await self._broker.ping(timeout=2)
+
+    async def stop_receiving(self) -> None:
+        for subscriber in self._subscribers.values():
+            with suppress(Outage):
+                async with _outage(2 * PUBLISH_SECONDS):
+                    await subscriber.stop()
+
+    async def close(self) -> None:
+        with suppress(Outage):
+            async with _outage(PUBLISH_SECONDS):
+                await self._broker.stop()
+
+    def _delivery(self, record: Any) -> Delivery:
+        position = f"{record.partition}:{record.offset}"
+        return Delivery(record.topic.removeprefix(self._prefix), position, record.value or b"")
+
+
+@asynccontextmanager
+async def _outage(seconds: float) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(seconds):
+            yield
+    except (errors.KafkaError, OSError) as error:
+        raise Outage(
+            f"onefold cannot reach Kafka just now ({type(error).__name__}).", "Try again shortly."
+        ) from None

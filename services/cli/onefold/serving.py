@@ -1,0 +1,163 @@
+"""`onefold serve` and `onefold demo`: chosen services in one process, until a signal stops them."""
+
+import asyncio
+import importlib
+import secrets
+import signal
+import socket
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
+from contextlib import AsyncExitStack, ExitStack, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import structlog
+from pydantic import SecretStr
+
+from onefold.operations import Probes, http_server, listen
+from onefold_common.errors import BadInput
+from onefold_common.logging import configure_logging
+from onefold_common.messaging.catalog import SERVICES
+from onefold_common.messaging.client import Client, connect
+from onefold_common.messaging.runtime import running
+from onefold_common.messaging.service import Service
+from onefold_common.messaging.valkey import embedded_valkey
+from onefold_common.settings import Settings, read_settings
+
+GATEWAY = "gateway"
+EVERYTHING = (*SERVICES, GATEWAY)
+
+Stay = Callable[[], Awaitable[None]]
+
+log = structlog.get_logger()
+
+
+def serve(
+    services: Sequence[str] = (),
+    port: int | None = None,
+    data_dir: Path | None = None,
+    host: str | None = None,
+    prepare: Callable[[Client], None] | None = None,
+) -> None:
+    names = list(dict.fromkeys(services or EVERYTHING))
+    if unknown := [name for name in names if name not in EVERYTHING]:
+        raise BadInput(
+            f"No service is called {unknown[0]}.", f"Choose from {', '.join(EVERYTHING)}."
+        )
+    settings = read_settings(port=port, data_dir=data_dir, host=host)
+    configure_logging(settings.log_level)
+    with ExitStack() as stack:
+        if settings.redis_url is None:
+            settings = stack.enter_context(embedded(settings))
+        web = (
+            stack.enter_context(listen(settings.host, settings.port)) if GATEWAY in names else None
+        )
+        asyncio.run(_until_signal(partial(_live, names, settings, web, prepare)))
+
+
+def demo(port: int | None = None, data_dir: Path | None = None) -> None:
+    from onefold.demo import connect_sample_shop
+
+    serve(port=port, data_dir=data_dir, prepare=connect_sample_shop)
+
+
+def load_service(name: str) -> Service[Any]:
+    module = importlib.import_module(f"onefold_{name.replace('-', '_')}.handlers")
+    service: Service[Any] = module.service
+    return service
+
+
+@contextmanager
+def embedded(settings: Settings) -> Iterator[Settings]:
+    """The settings of a self-contained onefold, with its Valkey running."""
+    if settings.kafka_servers:
+        raise BadInput("Kafka is configured, but Redis is not.", "Set ONEFOLD_REDIS_URL.")
+    folder = settings.data_dir.resolve()
+    sources = settings.local_root or folder / "sources"
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        sources.mkdir(exist_ok=True)
+    except OSError as error:
+        raise BadInput(f"Cannot use the folder {error.filename}: {error.strerror}.") from None
+    with embedded_valkey(folder / "valkey") as url:
+        yield settings.model_copy(
+            update={
+                "embedded": True,
+                "data_dir": folder,
+                "local_root": sources,
+                "redis_url": SecretStr(url),
+                "secret_key": settings.secret_key or _own_key(folder / "secret-key"),
+                "drain_seconds": 0,  # Ctrl-C is prompt, and the next start resumes the jobs
+                "job_lease_seconds": 3,  # nobody else can hold one
+            }
+        )
+
+
+def _own_key(path: Path) -> SecretStr:
+    path.touch(mode=0o600)
+    if not path.read_text():
+        path.write_text(secrets.token_urlsafe(32))
+    return SecretStr(path.read_text())
+
+
+async def _until_signal(live: Callable[[Stay], Coroutine[Any, Any, None]]) -> None:
+    """Run `live`, which awaits its argument once it is up. Until then a signal cancels it."""
+    loop = asyncio.get_running_loop()
+    signalled, up = asyncio.Event(), asyncio.Event()
+
+    async def stay() -> None:
+        up.set()
+        await signalled.wait()
+        log.info("stopping")
+
+    life = asyncio.create_task(live(stay))
+
+    def stop() -> None:
+        signalled.set()
+        if not up.is_set():
+            life.cancel()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, stop)
+    with suppress(asyncio.CancelledError):
+        await life
+
+
+async def _live(
+    names: list[str],
+    settings: Settings,
+    web: socket.socket | None,
+    prepare: Callable[[Client], None] | None,
+    stay: Stay,
+) -> None:
+    services = [load_service(name) for name in names if name != GATEWAY]
+    probes = Probes(services)
+    async with AsyncExitStack() as stack:
+        if settings.operations_port is not None:
+            listener = listen(settings.host, settings.operations_port)
+            await stack.enter_async_context(http_server(probes.app, listener))
+        client = await stack.enter_async_context(connect(settings))
+        if prepare:
+            await asyncio.to_thread(prepare, client)
+        await stack.enter_async_context(running(services, client))
+        if web:
+            from onefold_gateway.app import create_app
+
+            await stack.enter_async_context(http_server(create_app(client), web))
+            _greet(settings, web)
+        probes.client = client
+        stack.callback(setattr, probes, "client", None)
+        log.info("ready", services=names)
+        await stay()
+
+
+def _greet(settings: Settings, web: socket.socket) -> None:
+    from onefold_gateway.access import sign_in_link
+
+    if settings.embedded:
+        host, port = web.getsockname()[:2]
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        print(
+            f"onefold is running. Sign in at\n\n  {sign_in_link(settings, address)}\n", flush=True
+        )
