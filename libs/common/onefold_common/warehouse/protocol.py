@@ -43,6 +43,7 @@ class Layout:
     partition_by: str | None = None  # a date or timestamp column
     cluster_by: tuple[str, ...] = ()
     derived_from: tuple[str, ...] = ()  # source tables whose values it holds
+    varied: tuple[str, ...] = ()  # columns that seldom repeat a value: not worth compressing
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,9 @@ class Warehouse(Protocol):
 
         Raises Outage, with nothing applied, if `only_if` does not yield TRUE at that moment.
         """
+
+    def purge(self) -> None:
+        """Leave no trace of removed rows in storage, as far as the engine lets one."""
 
     def cancel(self) -> None:
         """From any thread: stop running work. This and later calls raise Cancelled."""

@@ -20,7 +20,7 @@ def sql(text: str, /, **fillings: Filling) -> exp.Expr:
     """Parse constant `text` and fill its holes.
 
     A Python value becomes a literal, a sequence is spliced into the list around the hole, and a
-    hole after FROM or JOIN takes a table or a query.
+    hole after FROM or JOIN takes a table or a query, and one in IN (...) a query too.
     """
     tree = exp.Paren(this=_parsed(text).copy())  # a parent, should the root be a hole
     for hole in list(tree.find_all(exp.Parameter)):
@@ -78,6 +78,9 @@ def _fill(hole: exp.Parameter, filling: Filling) -> None:
         for kept in ("alias", "joins"):
             relation.set(kept, parent.args.get(kept))
         parent.replace(relation)
+    elif isinstance(parent, exp.In) and hole.arg_key != "this" and isinstance(filling, exp.Query):
+        parent.set("expressions", None)
+        parent.set("query", exp.Subquery(this=filling.copy()))
     elif isinstance(filling, exp.Expr | Scalar):
         node = _node(filling)
         if isinstance(node, exp.Query) and not isinstance(node, exp.Subquery):
@@ -85,6 +88,10 @@ def _fill(hole: exp.Parameter, filling: Filling) -> None:
         elif _binds_loosely(node) and isinstance(parent, exp.Binary | exp.Unary | exp.Predicate):
             node = exp.Paren(this=node)
         hole.replace(node)
+    elif parent is not None and hole.arg_key == "this":  # COALESCE and its like hold one apart
+        first, *rest = map(_node, filling)
+        parent.set("this", first)
+        parent.set("expressions", [*rest, *parent.expressions])
     else:
         hole.replace([_node(item) for item in filling])
 

@@ -1,0 +1,43 @@
+"""The integer keys that stand for identifiers, and the proofs that expose their collisions."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from onefold_common.warehouse.sql import sql
+
+
+def fingerprint(values: Sequence[exp.Expr | str | int], salt: int = 0) -> exp.Expr:
+    """64 bits for several values. A collision is answered with the next salt."""
+    together = sql("TO_JSON_STRING(STRUCT(@values))", values=values)
+    if salt:  # DuckDB's quick hash would collide again under any salt
+        together = sql("TO_HEX(SHA256(CONCAT(@salt, @text)))", salt=str(salt), text=together)
+    return sql("FARM_FINGERPRINT(@together)", together=together)
+
+
+def node(type_name: exp.Expr | str, comparable: exp.Expr, salt: int) -> exp.Expr:
+    """An identifier's key in the graph."""
+    return sql(
+        "IF(@value IS NULL, NULL, @key)",
+        value=comparable,
+        key=fingerprint([type_name, comparable], salt),
+    )
+
+
+def proof(type_number: exp.Expr | int, comparable: exp.Expr) -> exp.Expr:
+    """31 more bits: one node with two proofs is two identifiers."""
+    return sql(
+        "(FARM_FINGERPRINT(CONCAT('###', @value)) & 2147483647) ^ @type",
+        value=comparable,
+        type=type_number,
+    )
+
+
+def erasure_digest(comparable: exp.Expr) -> exp.Expr:
+    """What is kept of an erased identifier, to know it again. The same on every engine."""
+    return sql("TO_HEX(SHA256(CONCAT('erased:', @value)))", value=comparable)
+
+
+def probe() -> exp.Expr:
+    """Changes if the engine's hash does."""
+    return fingerprint([1, "short", "a value that is too long to be inlined"])

@@ -1,0 +1,1 @@
+"""What identity resolution keeps in a target, and how others read it."""

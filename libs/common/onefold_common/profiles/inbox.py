@@ -1,0 +1,25 @@
+"""Identifiers that a person typed, left in the warehouse for the next run to act on."""
+
+import time
+import uuid
+
+from onefold_common.contracts.profiles import Identifier, Verdict
+from onefold_common.errors import BadInput
+from onefold_common.profiles.lookup import Lookup
+from onefold_common.profiles.tables import INBOX, SHAPES
+from onefold_common.warehouse.literals import literal_rows
+from onefold_common.warehouse.protocol import Layout, Warehouse
+
+
+def submit_verdict(warehouse: Warehouse, verdict: Verdict, identifier: Identifier) -> str:
+    """Returns the row's id, which may travel where the value may not."""
+    found = Lookup(warehouse).find(identifier)
+    if verdict == "erase" and found.reason and found.profile is None:
+        raise BadInput(
+            "That identifier is set aside, so it names nobody.",
+            "Erase the person by another of their identifiers.",
+        )
+    row = (uuid.uuid4().hex, time.time_ns(), verdict, identifier.type, found.value)
+    rows = literal_rows(warehouse, SHAPES[INBOX], [row])
+    warehouse.append_all([(warehouse.internal(INBOX), rows, Layout())])
+    return row[0]

@@ -1,0 +1,104 @@
+"""A configuration's identifier types as SQL sees them: numbers, in sets by role."""
+
+from collections.abc import Callable, Iterable
+
+from sqlglot import exp
+
+from onefold_common.contracts.configuration import IdentifierType, Table, TableField
+from onefold_common.errors import BadInput
+from onefold_common.identifiers import fingerprints
+from onefold_common.identifiers.normalise import comparable, normalised
+from onefold_common.profiles.state import Ledger
+from onefold_common.warehouse.sql import Scalar, sql
+
+_STRENGTH = {"person": 0, "email": 1, "object": 3, "device": 4}
+_PHONE_STRENGTH = 2
+_NO_TYPE = -1  # IN needs at least one item
+
+
+class Kinds:
+    def __init__(self, ledger: Ledger) -> None:
+        self.salt = ledger.salt
+        self.numbers = ledger.type_numbers
+        self._region = ledger.configuration.default_phone_region
+        self._scopes = ledger.erasure_scopes
+        self._configuration = ledger.configuration
+        ranked = sorted(ledger.configuration.identifier_types, key=_rank)
+        self.types = {kind.name: kind for kind in ranked}
+        self.ranks = {name: rank for rank, name in enumerate(self.types)}
+        self.strong = self.where(lambda kind: kind.strong)
+        self.emails = self.where(lambda kind: kind.role == "email")
+        self.devices = self.where(lambda kind: kind.role == "device")
+        self.personal = self.where(lambda kind: kind.role in ("person", "email"))
+        self.phones = self.where(lambda kind: kind.format == "phone")
+
+    def named(self, name: str) -> IdentifierType:
+        if name not in self.types:
+            # What was typed is not repeated: it may be a value in the wrong place.
+            raise BadInput("There is no such identifier type.", f"Use {', '.join(self.types)}.")
+        return self.types[name]
+
+    def where(self, test: Callable[[IdentifierType], object]) -> list[int]:
+        return [self.numbers[name] for name, kind in self.types.items() if test(kind)] or [_NO_TYPE]
+
+    def slots(self, table: Table) -> list[tuple[TableField, IdentifierType]]:
+        """A table's identifier fields, strongest first."""
+        typed = [(f, self.types[f.identifier_type]) for f in table.fields if f.identifier_type]
+        return sorted(typed, key=lambda slot: (self.ranks[slot[1].name], slot[0].name))
+
+    def pick(
+        self,
+        choose: Callable[[IdentifierType], exp.Expr | Scalar],
+        number: str = "type",
+        among: Iterable[IdentifierType] | None = None,
+    ) -> exp.Expr:
+        """An expression that depends on the type whose number is the SQL in `number`."""
+        choices = {
+            self.numbers[kind.name]: sql("@value", value=choose(kind))
+            for kind in among or self.types.values()
+        }
+        first, *others = choices.values()
+        if all(other == first for other in others):
+            return first
+        cases = [exp.If(this=exp.convert(n), true=value) for n, value in choices.items()]
+        return exp.Case(this=sql(number), ifs=cases)
+
+    def number_of(self, name: exp.Expr) -> exp.Expr:
+        cases = [exp.If(this=exp.convert(t), true=exp.convert(self.numbers[t])) for t in self.types]
+        return exp.Case(this=name, ifs=cases)
+
+    def normal(self, kind: IdentifierType, text: exp.Expr) -> exp.Expr:
+        return normalised(text, kind.format, self._region, kind.junk_values, kind.junk_patterns)
+
+    def comparable(self) -> exp.Expr:
+        """Of the columns `type` and `value`."""
+        return self.pick(lambda kind: comparable(sql("value"), kind.format))
+
+    def node(self, compared: exp.Expr | None = None) -> exp.Expr:
+        """Of the columns `type` and `value`."""
+        name = self.pick(lambda kind: kind.name)
+        return fingerprints.node(name, compared or self.comparable(), self.salt)
+
+    def columns_of(self, kind: IdentifierType) -> tuple[str, ...]:
+        return tuple(
+            f"{table.name}.{field.name}"
+            for table in self._configuration.used_tables
+            for field in table.fields
+            if field.identifier_type == kind.name
+        )
+
+    def erasure_scopes(self, kind: IdentifierType) -> list[int]:
+        """The scopes whose erased identifiers count as this type's."""
+        columns = set(self.columns_of(kind))
+        return [
+            number
+            for number, scope in enumerate(self._scopes)
+            if scope.type_name == kind.name
+            or scope.format == kind.format != "text"
+            or columns.intersection(scope.columns)
+        ]
+
+
+def _rank(kind: IdentifierType) -> tuple[int, str]:
+    is_phone = kind.role == "person" and not kind.strong
+    return _PHONE_STRENGTH if is_phone else _STRENGTH[kind.role], kind.name

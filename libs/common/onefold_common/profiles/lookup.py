@@ -1,0 +1,86 @@
+"""Finds a typed identifier in a target."""
+
+from dataclasses import dataclass
+
+from onefold_common.contracts.profiles import Identifier
+from onefold_common.contracts.runs import SetAsideReason
+from onefold_common.errors import BadInput
+from onefold_common.identifiers.fingerprints import probe
+from onefold_common.identifiers.normalise import without_plus
+from onefold_common.profiles.kinds import Kinds
+from onefold_common.profiles.links import Links
+from onefold_common.profiles.state import require_ledger
+from onefold_common.profiles.tables import IDENTIFIERS, LINKS
+from onefold_common.warehouse.protocol import Warehouse
+from onefold_common.warehouse.sql import query, sql
+
+MAX_VALUE_LENGTH = 4096
+
+
+@dataclass(frozen=True)
+class Found:
+    value: str  # in normal form
+    node: int
+    profile: int | None = None
+    reason: SetAsideReason | None = None
+
+
+class Lookup:
+    def __init__(self, warehouse: Warehouse) -> None:
+        self.warehouse = warehouse
+        self.ledger = require_ledger(warehouse)
+        self.kinds = Kinds(self.ledger)
+        self.links = Links(warehouse.internal(LINKS), self.ledger.width)
+        self.identifiers = warehouse.internal(IDENTIFIERS)
+
+    def find(self, identifier: Identifier) -> Found:
+        """Raises BadInput if the text is no identifier at all."""
+        kind = self.kinds.named(identifier.type)
+        text = identifier.value
+        if (
+            len(text) > MAX_VALUE_LENGTH
+            or "\0" in text
+            or text != text.encode(errors="ignore").decode()
+        ):
+            raise BadInput(f"An identifier is text of at most {MAX_VALUE_LENGTH} characters.")
+        ((value, node, other_node, hash_probe),) = self.warehouse.rows(
+            query(
+                """SELECT value, @node, @other_node, @probe
+                   FROM (SELECT @type AS type, @value AS value)""",
+                type=self.kinds.numbers[kind.name],
+                value=self.kinds.normal(kind, sql("@text", text=text)),
+                node=self.kinds.node(),
+                other_node=self.kinds.node(without_plus(sql("value"))),
+                probe=probe(),
+            )
+        )
+        if hash_probe != self.ledger.hash_probe:
+            raise BadInput("Another DuckDB version wrote this target.", "Reconcile it once first.")
+        if value is None:
+            raise BadInput(f"That is no usable {kind.name}: it is malformed or a placeholder.")
+        nodes = [node]
+        if kind.format == "phone" and self.ledger.hashed_phones:
+            nodes += [other_node] if other_node is not None else self._plain_forms(value)
+        stored = self.warehouse.rows(
+            query(
+                "SELECT node, bpp_user_id, reason FROM @identifiers WHERE node IN (@nodes)",
+                identifiers=self.identifiers,
+                nodes=nodes,
+            )
+        )
+        stored.sort(key=lambda row: nodes.index(row[0]))
+        return Found(value, *stored[0]) if stored else Found(value, node)
+
+    def _plain_forms(self, digest: str) -> list[int]:
+        """A digest of bare digits is filed under its plain number, if that is known."""
+        rows = self.warehouse.rows(
+            query(
+                """SELECT DISTINCT node FROM @mentions
+                   WHERE type IN (@phones) AND @bare_digest = @digest""",
+                mentions=self.links.mentions("type", "value"),
+                phones=self.kinds.phones,
+                bare_digest=without_plus(sql("value")),
+                digest=digest,
+            )
+        )
+        return [node for (node,) in rows]

@@ -1,0 +1,232 @@
+"""Reads profiles from a target, on request. Nothing read here may be logged or kept."""
+
+from collections import defaultdict, deque
+from datetime import UTC, datetime, timedelta
+
+from sqlglot import exp
+
+from onefold_common.contracts.profiles import (
+    Identifier,
+    Link,
+    Overrule,
+    Overview,
+    Profile,
+    ProfileIdentifier,
+    SetAside,
+    TableCoverage,
+)
+from onefold_common.contracts.runs import Counts, SetAsideReason
+from onefold_common.profiles.links import FIELDS_PER_TYPE, PLAINEST_VALUE
+from onefold_common.profiles.lookup import Lookup
+from onefold_common.profiles.tables import OVERRULES
+from onefold_common.warehouse.protocol import Warehouse
+from onefold_common.warehouse.sql import query
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+EXPLANATIONS: dict[SetAsideReason, str] = {
+    "many_strong_values": "Seen with too many accounts or addresses to be one person's.",
+    "many_devices": "Seen on too many devices to be one person's.",
+    "shared_login": "Seen on many devices that other people use too, like a shared login.",
+    "many_people": "Seen with too many different people, like a kiosk or a switchboard.",
+    "contested": "Seen with different people. It stays with the last of them and joins nobody.",
+    "oversized": "Its profile grew past the size limit, so it links nothing.",
+    "blocked": "Blocked by an editor.",
+}
+
+
+class ProfileReader:
+    """Raises BadInput until a reconciliation has published."""
+
+    def __init__(self, warehouse: Warehouse) -> None:
+        self._lookup = Lookup(warehouse)
+        self._warehouse = warehouse
+        self._ledger, self._kinds = self._lookup.ledger, self._lookup.kinds
+        self._links, self._identifiers = self._lookup.links, self._lookup.identifiers
+        self._users = warehouse.internal(self._ledger.users_table)
+        self._types = {self._kinds.numbers[name]: kind for name, kind in self._kinds.types.items()}
+
+    def overview(self) -> Overview:
+        sizes = self._warehouse.rows(
+            query(
+                """SELECT size, COUNT(*), COUNTIF(known)
+                   FROM (SELECT COUNT(*) AS size, LOGICAL_OR(type IN (@personal)) AS known
+                         FROM @identifiers WHERE bpp_user_id IS NOT NULL GROUP BY bpp_user_id)
+                   GROUP BY size ORDER BY size""",
+                identifiers=self._identifiers,
+                personal=self._kinds.personal,
+            )
+        )
+        covered = self._warehouse.rows(
+            query(
+                """SELECT l.source, SUM(l.row_count), SUM(IF(u.is_anonymous, 0, l.row_count))
+                   FROM @links AS l JOIN @users AS u ON u.bpp_user_id = l.bpp_user_id
+                   WHERE l.leads GROUP BY l.source""",
+                links=self._links.relation,
+                users=self._users,
+            )
+        )
+        by_source = {source: counts for source, *counts in covered}
+        coverage = []
+        for name, stored in self._ledger.tables.items():
+            stamped, known = by_source.get(stored.number, (0, 0))
+            coverage.append(
+                TableCoverage(
+                    name=name, rows=stored.rows, with_profile=stamped, with_known_profile=known
+                )
+            )
+        profiles, known = (sum(row[column] for row in sizes) for column in (1, 2))
+        rows = sum(table.rows for table in coverage)
+        return Overview(
+            counts=Counts(profiles=profiles, known=known, anonymous=profiles - known, rows=rows),
+            profile_sizes={size: count for size, count, _ in sizes},
+            coverage=tuple(coverage),
+        )
+
+    def profile(self, identifier: Identifier) -> Profile | None:
+        """None if the identifier was never seen, or names nobody."""
+        profile_id = self._lookup.find(identifier).profile
+        if profile_id is None:
+            return None
+        members = self._members(profile_id)
+        names = [column.name for column in self._warehouse.columns(self._users) or ()]
+        row = self._warehouse.rows(
+            query("SELECT * FROM @users WHERE bpp_user_id = @id", users=self._users, id=profile_id)
+        )
+        if not row:  # merged away a moment ago
+            return None
+        fields = dict(zip(names, row[0], strict=True))
+        return Profile(
+            id=str(fields.pop("bpp_user_id")),
+            is_anonymous=fields.pop("is_anonymous"),
+            fields=fields,
+            identifiers=tuple(members.values()),
+            links=tuple(link for _, _, link in self._links_among(members)),
+        )
+
+    def chain(self, start: Identifier, end: Identifier) -> tuple[Link, ...] | None:
+        """The shortest chain of links between two identifiers; None unless they share a profile."""
+        first, last = self._lookup.find(start), self._lookup.find(end)
+        if first.profile is None or first.profile != last.profile:
+            return None
+        members = self._members(first.profile)
+        steps: dict[int, list[tuple[int, Link]]] = defaultdict(list)
+        for left, right, link in self._links_among(members):
+            turned = {"left": link.right, "right": link.left, "columns": link.columns[::-1]}
+            steps[left].append((right, link))
+            steps[right].append((left, link.model_copy(update=turned)))
+        paths: dict[int, tuple[Link, ...]] = {first.node: ()}
+        waiting = deque([first.node])
+        while waiting:
+            node = waiting.popleft()
+            for neighbour, link in steps[node]:
+                if neighbour not in paths:
+                    paths[neighbour] = (*paths[node], link)
+                    waiting.append(neighbour)
+        return paths.get(last.node)
+
+    def set_aside(self, limit: int = 100, offset: int = 0) -> list[SetAside]:
+        """Those that name nobody first, then by the rows that hold them."""
+        rows = self._warehouse.rows(
+            query(
+                f"""WITH aside AS (SELECT * FROM @identifiers WHERE reason IS NOT NULL),
+                    usage AS (
+                        SELECT node, {PLAINEST_VALUE} AS value, SUM(row_count) AS row_count
+                        FROM (SELECT node, MAX(row_count) AS row_count, MIN(value) AS value
+                              FROM @mentions WHERE node IN (SELECT node FROM aside)
+                              GROUP BY node, key)
+                        GROUP BY node),
+                    company AS (
+                        SELECT node, COUNT(DISTINCT other) AS seen_with
+                        FROM (SELECT a AS node, b AS other FROM @pairs
+                              UNION ALL SELECT b, a FROM @pairs)
+                        WHERE node IN (SELECT node FROM aside) GROUP BY node)
+                    SELECT type, value, reason, row_count, COALESCE(seen_with, 0)
+                    FROM aside JOIN usage USING (node) LEFT JOIN company USING (node)
+                    ORDER BY bpp_user_id IS NOT NULL, row_count DESC, value, type
+                    LIMIT @size OFFSET @skip""",
+                identifiers=self._identifiers,
+                mentions=self._links.mentions("key", "value", "row_count"),
+                pairs=self._links.pairs(),
+                size=limit,
+                skip=offset,
+            )
+        )
+        return [
+            SetAside(
+                type=self._types[number].name,
+                value=value,
+                reason=reason,
+                explanation=EXPLANATIONS[reason],
+                rows=row_count,
+                seen_with=seen_with,
+            )
+            for number, value, reason, row_count, seen_with in rows
+        ]
+
+    def overrules(self) -> list[Overrule]:
+        rows = self._warehouse.rows(
+            query(
+                "SELECT type_name, value, verdict FROM @overrules ORDER BY type_name, value",
+                overrules=self._warehouse.internal(OVERRULES),
+            )
+        )
+        return [Overrule(type=name, value=value, verdict=verdict) for name, value, verdict in rows]
+
+    def _members(self, profile_id: int) -> dict[int, ProfileIdentifier]:
+        rows = self._warehouse.rows(
+            query(
+                f"""SELECT node, type, {PLAINEST_VALUE}, reason
+                    FROM @identifiers AS i JOIN @mentions AS m USING (node)
+                    WHERE bpp_user_id = @id GROUP BY node, type, reason""",
+                identifiers=self._identifiers,
+                mentions=self._links.mentions("value"),
+                id=profile_id,
+            )
+        )
+        rows.sort(key=lambda row: (self._kinds.ranks[self._types[row[1]].name], row[2]))
+        return {
+            node: ProfileIdentifier(
+                type=self._types[number].name,
+                role=self._types[number].role,
+                value=value,
+                set_aside=reason,
+            )
+            for node, number, value, reason in rows
+        }
+
+    def _links_among(self, members: dict[int, ProfileIdentifier]) -> list[tuple[int, int, Link]]:
+        rows = self._warehouse.rows(
+            query(
+                """SELECT a, b, source, a_field, b_field,
+                          SUM(row_count), MIN(first_seen) AS earliest, MAX(last_seen)
+                   FROM @pairs WHERE a IN (@nodes) AND b IN (@nodes)
+                   GROUP BY a, b, source, a_field, b_field
+                   ORDER BY earliest, source, a_field, b_field, a, b""",
+                pairs=self._links.pairs(
+                    "source", "row_count", "first_seen", "last_seen", of_each=["field"]
+                ),
+                nodes=list(members) or [exp.null()],
+            )
+        )
+        tables = {stored.number: stored.table for stored in self._ledger.tables.values()}
+        links = []
+        for a, b, source, a_field, b_field, row_count, first_seen, last_seen in rows:
+            names = [field.name for field, _ in self._kinds.slots(tables[source])]
+            link = Link(
+                left=Identifier(type=members[a].type, value=members[a].value),
+                right=Identifier(type=members[b].type, value=members[b].value),
+                table=tables[source].name,
+                columns=(names[a_field % FIELDS_PER_TYPE], names[b_field % FIELDS_PER_TYPE]),
+                rows=row_count,
+                first_seen=_moment(first_seen),
+                last_seen=_moment(last_seen),
+            )
+            links.append((a, b, link))
+        return links
+
+
+def _moment(micros: int | None) -> datetime | None:
+    try:
+        return None if micros is None else _EPOCH + timedelta(microseconds=micros)
+    except OverflowError:  # a year that Python cannot hold
+        return None

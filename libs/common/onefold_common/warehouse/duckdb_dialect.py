@@ -1,0 +1,105 @@
+"""GoogleSQL rendered for DuckDB, where sqlglot's own rendering is missing, wrong or slow."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from sqlglot import exp
+from sqlglot.dialects.duckdb import DuckDB
+from sqlglot.generator import Generator
+from sqlglot.generators.duckdb import DuckDBGenerator
+
+
+def render(statement: exp.Expr) -> str:
+    return _Generator(dialect=DuckDB()).generate(statement)
+
+
+def _fingerprint(generator: Generator, node: exp.FarmFingerprint) -> str:
+    # Any good hash serves. The engine notices when a DuckDB release changes this one.
+    values = node.expressions
+    if isinstance(values[0], exp.JSONFormat) and isinstance(values[0].this, exp.Struct):
+        values = values[0].this.expressions  # GoogleSQL's way to hash several values
+    return f"CAST({generator.func('HASH', *values)} >> 1 AS BIGINT)"
+
+
+def _lower_hex(generator: Generator, node: exp.LowerHex) -> str:
+    if isinstance(node.this, exp.SHA2 | exp.SHA2Digest):
+        return generator.func("SHA256", node.this.this)  # already lower-case hex
+    return f"LOWER({generator.func('HEX', node.this)})"
+
+
+def _safe(generator: Generator, node: exp.SafeFunc) -> str:
+    if isinstance(node.this, exp.StrToTime):
+        parsed = generator.func("TRY_STRPTIME", node.this.this, generator.format_time(node.this))
+        return f"CAST({parsed} AS TIMESTAMPTZ)"
+    return generator.func("TRY", node.this)
+
+
+def _micros(generator: Generator, node: exp.UnixMicros) -> str:
+    # Sessions run in UTC, so the cast would change nothing and cost a calendar look-up a row.
+    moment = node.this
+    if type(moment) is exp.Cast and isinstance(moment.this, exp.Column | exp.Dot):
+        moment = moment.this
+    return generator.func("EPOCH_US", moment)
+
+
+def _from_epoch(generator: Generator, node: exp.UnixToTime) -> str:
+    if node.args.get("scale") == exp.UnixToTime.MICROS:
+        return generator.func("MAKE_TIMESTAMPTZ", node.this)
+    return DuckDBGenerator.TRANSFORMS[exp.UnixToTime](generator, node)
+
+
+def _comprehension(generator: Generator, select: exp.Expr, item: exp.Expr) -> str | None:
+    """A subquery over a row's own arrays, as list functions: these need no join."""
+    clauses = {name for name, value in select.args.items() if value}
+    if "from_" not in clauses or clauses - {"expressions", "from_", "joins", "where"}:
+        return None
+    joins = select.args.get("joins") or []
+    arrays = [select.args["from_"].this, *(join.this for join in joins)]
+    if any(join.side or join.args.get("on") for join in joins) or not all(
+        isinstance(array, exp.Unnest) and array.args.get("alias") and not array.args.get("offset")
+        for array in arrays
+    ):
+        return None
+    where = select.args.get("where")
+    if any(part.find(exp.AggFunc, exp.Select, exp.Star) for part in (item, where) if part):
+        return None
+    result = generator.sql(item.unalias())
+    for array in reversed(arrays):
+        variable = generator.sql(array.args["alias"].columns[0])
+        items = generator.sql(array.expressions[0])
+        if array is not arrays[-1]:
+            result = f"FLATTEN(LIST_TRANSFORM({items}, LAMBDA {variable}: {result}))"
+            continue
+        if where:
+            items = f"LIST_FILTER({items}, LAMBDA {variable}: {generator.sql(where.this)})"
+        result = f"LIST_TRANSFORM({items}, LAMBDA {variable}: {result})"
+    return f"COALESCE({result}, [])"
+
+
+def _array(generator: Generator, node: exp.Array) -> str:
+    inner = node.expressions[0].unnest() if len(node.expressions) == 1 else None
+    if isinstance(inner, exp.Select) and (
+        listed := _comprehension(generator, inner, inner.expressions[0])
+    ):
+        return listed
+    return DuckDBGenerator.TRANSFORMS[exp.Array](generator, node)
+
+
+class _Generator(DuckDBGenerator):
+    TRANSFORMS: ClassVar[dict[type[exp.Expr], Callable[..., str]]] = {  # type: ignore[misc]
+        **DuckDBGenerator.TRANSFORMS,
+        exp.FarmFingerprint: _fingerprint,
+        exp.LowerHex: _lower_hex,
+        exp.SafeFunc: _safe,
+        exp.Array: _array,
+        exp.UnixMicros: _micros,
+        exp.UnixToTime: _from_epoch,
+    }
+
+    def subquery_sql(self, expression: exp.Subquery, *args: Any, **kwargs: Any) -> str:
+        select = expression.this
+        if isinstance(select, exp.Select) and len(select.expressions) == 1:
+            least = select.expressions[0]
+            if isinstance(least, exp.Min) and (listed := _comprehension(self, select, least.this)):
+                return f"LIST_MIN({listed})"
+        return super().subquery_sql(expression, *args, **kwargs)

@@ -1,0 +1,49 @@
+"""A time column's values as instants, however they are stored."""
+
+from sqlglot import exp
+
+from onefold_common.contracts.columns import DataType
+from onefold_common.warehouse.sql import sql
+
+# A number's size tells its unit. The ranges meet nowhere between 1973 and 5138.
+_FROM_NUMBER = """
+    CASE WHEN @n BETWEEN 100000000000000 AND 99999999999999999 THEN @n
+         WHEN @n > 99999999999999999 THEN DIV(@n, 1000)
+         WHEN @n BETWEEN 19000101000000 AND 21991231235959
+             THEN UNIX_MICROS(SAFE.PARSE_TIMESTAMP('%Y%m%d%H%M%S', CAST(@n AS STRING)))
+         WHEN @n >= 100000000000 THEN @n * 1000
+         WHEN @n BETWEEN 19000101 AND 21991231
+             THEN UNIX_MICROS(SAFE.PARSE_TIMESTAMP('%Y%m%d', CAST(@n AS STRING)))
+         WHEN @n >= 100000000 THEN @n * 1000000 END"""
+
+_FROM_TEXT = r"""
+    IF(REGEXP_CONTAINS(@text, r'^\d+(\.\d*)?$'),
+       @from_number, UNIX_MICROS(SAFE_CAST(@text AS TIMESTAMP)))"""
+
+
+def as_micros(value: exp.Expr, data_type: DataType, time_format: str | None = None) -> exp.Expr:
+    """Dates, timestamps, epochs, YYYYMMDD and ISO 8601 text, as microseconds since 1970 in UTC.
+
+    NULL if unreadable.
+    """
+    match data_type:
+        case "timestamp" | "date" | "datetime":
+            return sql("UNIX_MICROS(CAST(@value AS TIMESTAMP))", value=value)
+        case "integer" | "float" | "decimal":
+            return sql(_FROM_NUMBER, n=sql("SAFE_CAST(@value AS INT64)", value=value))
+        case "string":
+            text = sql("TRIM(CAST(@value AS STRING))", value=value)
+            if time_format:
+                parsed = sql("SAFE.PARSE_TIMESTAMP(@format, @text)", format=time_format, text=text)
+                return sql("UNIX_MICROS(@parsed)", parsed=parsed)
+            digits = sql(r"REGEXP_REPLACE(@text, r'\..*', '')", text=text)
+            return sql(_FROM_TEXT, text=text, from_number=as_micros(digits, "integer"))
+        case _:
+            return sql("CAST(NULL AS INT64)")
+
+
+def as_timestamp(value: exp.Expr, data_type: DataType, time_format: str | None = None) -> exp.Expr:
+    """`as_micros`, as a TIMESTAMP."""
+    if data_type in ("timestamp", "date", "datetime"):
+        return sql("CAST(@value AS TIMESTAMP)", value=value)  # in a form that prunes partitions
+    return sql("TIMESTAMP_MICROS(@micros)", micros=as_micros(value, data_type, time_format))
