@@ -59,6 +59,8 @@ class Settings(BaseSettings):
     server_credentials_for: tuple[str, ...] = ()
     impersonation_for: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
+    bigquery_endpoint: str | None = None  # an emulator
+
     llm_base_url: str = ""
     llm_model: str = ""
     llm_api_key: SecretStr | None = None
@@ -75,5 +77,3 @@ def read_settings(**options: Any) -> Settings:
         fault = error.errors()[0]
         name = f"ONEFOLD_{fault['loc'][0]}".upper() if fault["loc"] else "A setting"
         raise BadInput(f"{name} is not valid: {fault['msg']}.") from None
-
-    bigquery_endpoint: str | None = None  # an emulator

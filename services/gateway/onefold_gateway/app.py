@@ -12,7 +12,16 @@ from starlette.exceptions import HTTPException
 from onefold_common.messaging.client import Client
 from onefold_gateway import sign_in
 from onefold_gateway.access import Gatekeeper
-from onefold_gateway.api import connections, onboarding, profiles, registry, runs
+from onefold_gateway.api import (
+    column_access,
+    connections,
+    exports,
+    filters,
+    onboarding,
+    profiles,
+    registry,
+    runs,
+)
 from onefold_gateway.front_door import FrontDoor
 from onefold_gateway.limits import Turns
 from onefold_gateway.problems import DOCUMENTED, STATUS, explain
@@ -26,6 +35,9 @@ API_ROUTERS = (
     registry.router,
     runs.router,
     profiles.router,
+    exports.router,
+    filters.router,
+    column_access.router,
 )
 _ANSWERED_IN_JSON = ("/api/", "/openapi.json", "/asyncapi.json", "/healthz")
 

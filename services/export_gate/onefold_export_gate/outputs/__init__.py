@@ -1,0 +1,1 @@
+"""What a run computes and keeps, all of it inside the warehouse."""

@@ -1,0 +1,54 @@
+"""The gate's two pieces of work in a warehouse."""
+
+from onefold_common.contracts.exports import Output
+from onefold_common.exports.access import require_sendable
+from onefold_common.exports.inbox import load_filter
+from onefold_common.exports.subject import Subject
+from onefold_common.profiles.relations import erased_identifiers
+from onefold_common.profiles.state import require_ledger, stored_configuration
+from onefold_common.warehouse.protocol import Warehouse
+from onefold_common.warehouse.sql import query
+from onefold_export_gate.messages import ExportsTidied, Tidy, WriteExport
+from onefold_export_gate.outputs import erasure, saved_filters
+from onefold_export_gate.outputs.rows import RunRows
+from onefold_export_gate.outputs.storage import Storage
+
+
+def write_export(warehouse: Warehouse, job: WriteExport) -> Output:
+    definition = job.definition
+    # The registry may be ahead. This is the configuration by which the warehouse's rows were made.
+    configuration = require_ledger(warehouse).configuration
+    require_sendable(definition, configuration, job.opened)
+    subject = Subject(warehouse, configuration, definition.table)
+    rows = RunRows(warehouse, subject, definition, load_filter(warehouse, definition.filter))
+    storage = Storage(warehouse, job.written)
+    if definition.table:
+        computed = rows.of_new_events(job.written, storage.sent_events())
+    else:
+        computed = rows.of_profiles()
+    warehouse.prepare()
+    scratch = warehouse.store("export", computed)
+    output = storage.keep(scratch, definition)
+    warehouse.discard(scratch)
+    return output
+
+
+def tidy(warehouse: Warehouse, job: Tidy) -> ExportsTidied:
+    deleted = [written for written in job.written if written.deleted]
+    for written in deleted:
+        Storage(warehouse, written).drop()
+    ended = job.source.id if job.ended else ""
+    saved_filters.drop_unused(warehouse, job.filters_in_use, ended, job.time)
+    tidied = ExportsTidied(dropped=tuple(written.storage for written in deleted))
+
+    configuration = None if job.ended else stored_configuration(warehouse)
+    if configuration is None:
+        return tidied
+    count = query("SELECT COUNT(*) FROM @erased", erased=erased_identifiers(warehouse))
+    ((erasures,),) = warehouse.rows(count)
+    if erasures != job.erasures:
+        for written in job.written:
+            erasure.forget_profiles(warehouse, Storage(warehouse, written).table)
+        saved_filters.forget_values(warehouse, configuration)
+        warehouse.purge()
+    return tidied.model_copy(update={"erasures": erasures})

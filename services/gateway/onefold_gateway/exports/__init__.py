@@ -1,0 +1,1 @@
+"""What the export routes and pages share."""
