@@ -1,0 +1,149 @@
+"""A reading of the dataset, written out as a configuration."""
+
+from collections import defaultdict
+from itertools import chain, count
+
+from onefold_analyzer.facts import Facts, FieldFacts, TableFacts
+from onefold_analyzer.reasoning.contacts import Channel
+from onefold_analyzer.reasoning.groups import Group
+from onefold_analyzer.reasoning.ownership import Claim
+from onefold_analyzer.reasoning.reading import Reading
+from onefold_analyzer.reasoning.tables import Classification
+from onefold_common.contracts.configuration import Configuration, IdentifierType, Table, TableField
+from onefold_common.words import words
+
+_CHANNELS: dict[Channel, IdentifierType] = {
+    "email": IdentifierType(
+        name="email",
+        role="email",
+        format="email",
+        evidence=("An email address is the same person's in whichever table it is.",),
+    ),
+    "phone": IdentifierType(
+        name="phone",
+        role="person",
+        format="phone",
+        evidence=("A phone number is a person's, though households and offices share them.",),
+    ),
+}
+
+
+def draft(facts: Facts, reading: Reading) -> Configuration:
+    """Everything but the labels and the user model."""
+    uses: dict[Group | Channel, list[Claim]] = defaultdict(list)
+    for classification in reading.tables.values():
+        for claim in classification.identifiers:
+            uses[claim.type].append(claim)
+    types: dict[Group | Channel, IdentifierType] = {}
+    for kind in sorted(uses, key=lambda kind: -len(uses[kind])):
+        taken = {*_CHANNELS, *(made.name for made in types.values())}
+        made = _CHANNELS[kind] if isinstance(kind, str) else _type(kind, uses[kind], reading, taken)
+        tables = list(dict.fromkeys(claim.field.table.title for claim in uses[kind]))
+        spread = f"It connects {_listed(tables)}." if tables[1:] else f"Only {tables[0]} has it."
+        types[kind] = made.model_copy(
+            update={"suggested_role": made.role, "evidence": (*made.evidence, spread)}
+        )
+    return Configuration(
+        default_phone_region=facts.region,
+        identifier_types=tuple(types.values()),
+        tables=tuple(
+            _table(table, reading.tables[table], types, table in facts.uncompared)
+            for table in facts.tables
+        ),
+    )
+
+
+def free_name(choices: list[str], taken: set[str]) -> str:
+    numbered = (f"{choices[0]}_{number}" for number in count(2))
+    return next(name for name in chain(choices, numbered) if name not in taken)
+
+
+def _listed(names: list[str]) -> str:
+    if len(names) > 6:
+        return f"{', '.join(names[:5])} and {len(names) - 5} more tables"
+    return f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def _type(group: Group, claims: list[Claim], reading: Reading, taken: set[str]) -> IdentifierType:
+    meaning = reading.meanings[group]
+    fields = sorted((claim.field for claim in claims), key=lambda field: field not in group.homes)
+    first = fields[0]
+    leaf, path = words(first.path.name.split(".")[-1]), words(first.path.name)
+    if meaning.format == "ga_client_id":
+        choices = [("ga", "client", "id")]
+    elif first.name.leaf.nouns or first.name.leaf.has("system", "login"):
+        choices = [leaf]
+    elif first.name.nouns:
+        choices = [path]
+    elif first.table.name.nouns:
+        choices = [(first.table.name.nouns[0].word, *(leaf if first.name.terms else ["id"]))]
+    else:
+        choices = [(meaning.role, "id")]
+    choices += [path, (*words(first.table.title), *path)] if first.name.nouns else []
+    choices.append((*words(first.table.title), *path))
+    return IdentifierType(
+        name=free_name(["_".join(choice)[:100] or "id" for choice in choices], taken),
+        role=meaning.role,
+        format=meaning.format,
+        evidence=(meaning.reason,),
+        doubtful=meaning.doubtful,
+    )
+
+
+def _table(
+    table: TableFacts,
+    found: Classification,
+    types: dict[Group | Channel, IdentifierType],
+    uncompared: bool,
+) -> Table:
+    claims = {claim.field: claim for claim in found.claims}
+    identifiers = {claim.field: types[claim.type].name for claim in found.identifiers}
+    reasons, time = list(dict.fromkeys(found.reasons)), found.time
+    if time:
+        reasons.append(
+            " ".join([f"Its time column is {time.field.path.name}.", *time.case.reasons])
+        )
+    if time and time.ambiguous:
+        order = "day" if (time.format or "").startswith("%d") else "month"
+        reasons.append(f"Its dates could be read either way; the {order} is taken to come first.")
+    if uncompared:
+        reasons.append("Searching it for other tables' values did not fit the analysis's budget.")
+    # What lies inside key-value lists and JSON is listed only where the draft uses it.
+    used = {*identifiers, *([time.field] if time else [])}
+    return Table(
+        name=table.title,
+        type=found.type,
+        time_column=time.field.path.name if time else None,
+        time_format=time.format if time else None,
+        fields=tuple(
+            _field(field, identifiers.get(field), claims.get(field))
+            for field in table.fields
+            if field.path.key is None or field in used
+        ),
+        rows=table.rows
+        if table.source and (table.sampled or table.source.rows is not None)
+        else None,
+        skipped=table.skipped,
+        evidence=tuple(reasons),
+        doubtful=found.doubtful or bool(table.skipped) or bool(time and time.ambiguous),
+    )
+
+
+def _field(field: FieldFacts, identifier_type: str | None, claim: Claim | None) -> TableField:
+    verdict = claim.verdict if claim and (identifier_type or not claim.verdict.accepted) else None
+    return TableField(
+        name=field.path.name,
+        identifier_type=identifier_type,
+        data_type=field.path.type,
+        repeated=field.path.repeated or field.path.keyed,
+        evidence=verdict.reasons if verdict else (),
+        doubtful=bool(verdict and verdict.doubtful),
+        looks_shared=bool(identifier_type and claim and claim.role != "object" and _crowded(field)),
+    )
+
+
+def _crowded(field: FieldFacts) -> bool:
+    """Whether one value is on far more rows than one person accounts for."""
+    if field.unique:
+        return field.commonest > 10
+    return field.commonest > max(100 * field.filled / max(field.distinct, 1), 0.005 * field.filled)

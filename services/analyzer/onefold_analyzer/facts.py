@@ -1,0 +1,162 @@
+"""What was measured. Counts, masked shapes and the range of numbers: no row, and no text."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from onefold_analyzer.vocabulary.names import Name, read_name
+from onefold_common.contracts.columns import SourceTable
+from onefold_common.warehouse.fields import FieldPath
+
+NUMBERED = ("integer", "digits", "code")  # kinds that are often counted up from one
+RANDOM = ("uuid", "hex", "digest", "ga", "salesforce")  # kinds that never coincide by chance
+SPELLED_DATES = ("day_first", "month_first", "either_first", "year_first", "month_name")
+
+
+@dataclass(eq=False)
+class FieldFacts:
+    """Junk counts as empty. `kinds`, `hints` and `shapes` count examined distinct values."""
+
+    number: int
+    table: "TableFacts" = field(repr=False)
+    path: FieldPath
+    filled: int = 0
+    distinct: int = 0
+    singles: int = 0  # distinct values that occur on one row only
+    commonest: int = 0  # rows of the commonest value
+    kinds: Counter[str] = field(default_factory=Counter)
+    hints: Counter[str] = field(default_factory=Counter)
+    shapes: Counter[tuple[str, str]] = field(default_factory=Counter)  # by kind and shape
+    characters: int = 0
+    low: int | None = None  # of the number that values end in; of the year, for dates
+    high: int | None = None
+    singles_in_table: float | None = None  # measured over all rows, where a sample would mislead
+
+    @cached_property
+    def name(self) -> Name:
+        return read_name(self.path.name)
+
+    @property
+    def title(self) -> str:
+        return f"{self.table.title}.{self.path.name}"
+
+    @cached_property
+    def examined(self) -> int:
+        return self.kinds.total() - self.kinds["junk"]
+
+    @cached_property
+    def kind(self) -> str | None:
+        """What most values look like."""
+        return next((kind for kind, _ in self.kinds.most_common() if kind != "junk"), None)
+
+    @cached_property
+    def shape(self) -> str:
+        return next((s for (kind, s), _ in self.shapes.most_common() if kind == self.kind), "")
+
+    def share(self, *kinds: str) -> float:
+        return sum(self.kinds[kind] for kind in kinds) / max(self.examined, 1)
+
+    def hinted(self, hint: str) -> float:
+        return self.hints[hint] / max(self.examined, 1)
+
+    @property
+    def length(self) -> float:
+        return self.characters / max(self.examined, 1)
+
+    @property
+    def fill(self) -> float:
+        return self.filled / max(self.table.sampled, 1)
+
+    @property
+    def uniqueness(self) -> float:
+        """The share of values that occur once. One placeholder on many rows does not spoil it."""
+        if self.singles_in_table is not None:
+            return self.singles_in_table
+        return self.singles / max(self.distinct, 1)
+
+    @property
+    def unique(self) -> bool:
+        return self.uniqueness >= 0.9 and self.distinct >= 0.5 * self.filled
+
+    @property
+    def is_flag(self) -> bool:
+        if self.path.type == "boolean":
+            return True
+        return 0 < self.kinds.total() <= 6 and self.hints["flag"] >= max(self.examined, 1)
+
+    @property
+    def counts_rows(self) -> bool:
+        """Whether it runs 1, 2, 3… with hardly a gap."""
+        if self.kind != "integer" or not self.unique or self.low is None or self.high is None:
+            return False
+        return self.low <= 2 + self.high / 50 and self.high <= 1.1 * self.table.rows + 2
+
+
+@dataclass(eq=False)
+class TableFacts:
+    title: str
+    source: SourceTable | None = None  # None if it could not even be described
+    fields: list[FieldFacts] = field(default_factory=list)
+    sampled: int = 0
+    skipped: str | None = None
+    unreadable: bool = False
+
+    @cached_property
+    def name(self) -> Name:
+        return read_name(self.title.replace(".", "_")).known_part
+
+    @property
+    def rows(self) -> int:
+        return max(self.sampled, (self.source and self.source.rows) or 0)
+
+    @property
+    def blind(self) -> bool:
+        """Whether names and types are all there is to go by."""
+        return self.sampled == 0
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """How many of one field's values were found in another."""
+
+    probes: int = 0
+    found: int = 0
+    near_misses: int = 0  # values with their last character changed, found all the same
+    low: int | None = None  # of the numbers found
+    high: int | None = None
+
+    @property
+    def share(self) -> float:
+        return min(self.found / max(self.probes, 1), 1)
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Of the rows that two key columns pair up, how many have the same email address."""
+
+    pairs: int
+    agreeing: int
+
+
+Pair = tuple[FieldFacts, FieldFacts]
+_NO_OVERLAP = Overlap()
+
+
+@dataclass
+class Facts:
+    tables: list[TableFacts]
+    overlaps: dict[FieldFacts, dict[FieldFacts, Overlap]] = field(default_factory=dict)
+    agreements: dict[Pair, Agreement] = field(default_factory=dict)
+    uncompared: set[TableFacts] = field(default_factory=set)  # did not fit the budget
+    region: str | None = None
+
+    @property
+    def fields(self) -> list[FieldFacts]:
+        return [column for table in self.tables for column in table.fields]
+
+    def overlap(self, of: FieldFacts, within: FieldFacts) -> Overlap:
+        return self.overlaps.get(of, {}).get(within, _NO_OVERLAP)
+
+    def shared(self, one: FieldFacts, other: FieldFacts) -> float:
+        """The share of values in common, from whichever side has more of them."""
+        return max(self.overlap(one, other).share, self.overlap(other, one).share)

@@ -1,0 +1,1 @@
+"""A label and a description for every field."""

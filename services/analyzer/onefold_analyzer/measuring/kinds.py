@@ -1,0 +1,140 @@
+"""What each examined value looks like. The warehouse decides, and reports counts and masks."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+
+from sqlglot import exp
+
+from onefold_analyzer.facts import FieldFacts, TableFacts
+from onefold_analyzer.measuring.digest import is_junk
+from onefold_analyzer.vocabulary.lexicon import read_list
+from onefold_common.warehouse.flags import NO, YES
+from onefold_common.warehouse.protocol import Row
+from onefold_common.warehouse.sql import query, sql, union_all
+
+LONGEST_SHAPE = 40
+MASK_PUNCTUATION = r" @.,:/_+#()\-"
+
+_CLOCK = r"(?:[ T,]+\d\d?:\d\d.*)?"
+_DAY, _MONTH, _YEAR = r"(?:1[3-9]|2\d|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:19|20)\d\d"
+_MONTH_NAME = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_EXTENSION = r"(?: ?(?:x|ext\.?) ?\d+)?"
+
+# The first that fits wins.
+_KINDS = {
+    "integer": r"-?[1-9]\d{0,19}(?:\.0+)?",
+    "email": r"[^@\s,;<>]+@[^@\s,;<>]+\.[^@\s,;<>.]+",
+    "iso_date": rf"\d{{4}}-[01]\d-[0-3]\d{_CLOCK}",
+    "digest": r"[0-9a-fA-F]{64}",
+    "uuid": r"\{?[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\}?",
+    "ga": r"(?:GA\d\.\d+(?:-\d+)?\.)?\d{4,12}\.\d{9,10}",
+    "fraction": r"-?\d*[.,]\d+(?:[eE][-+]?\d+)?",
+    "phone": rf"(?:\+ ?[1-9][-\d ()./]{{7,19}}|(?:1[-. ])?\(\d{{2,5}}\) ?\d[-\d .]{{5,11}}"
+    rf"|(?:1[-. ])?[2-9]\d\d[-. ]\d{{3}}[-. ]\d{{4}}|0\d(?:[-. ]\d\d){{4}}"
+    rf"|0[1-9]\d{{0,3}}[ /]\d{{3,8}}(?: \d{{2,4}}){{0,2}}){_EXTENSION}",
+    "digits": r"\d+",
+    "either_first": rf"{_MONTH}[-/.]{_MONTH}[-/.]{_YEAR}{_CLOCK}",
+    "day_first": rf"{_DAY}[-/.]{_MONTH}[-/.]{_YEAR}{_CLOCK}",
+    "month_first": rf"{_MONTH}[-/.]{_DAY}[-/.]{_YEAR}{_CLOCK}",
+    "year_first": rf"{_YEAR}[/.]{_MONTH}[/.]\d\d?{_CLOCK}",
+    "month_name": rf"(?:\d\d?[- ]{_MONTH_NAME}[- ]|{_MONTH_NAME} \d\d?, ){_YEAR}{_CLOCK}",
+    "address": r"\d{1,3}(?:\.\d{1,3}){3}|(?:[0-9a-f]{0,4}:){3,7}[0-9a-f]{0,4}|(?:https?://|/).*",
+    "grouped": rf"\(?\d[-\d ()./]{{5,22}}\d{_EXTENSION}",
+    "salesforce": r"[0578a][0-9A-Za-z]{4}[0-9A-Za-z]?0{2}[0-9A-Za-z]{7,8}(?:[A-Z0-5]{3})?",
+    "hex": r"[0-9a-f]{16,128}|[0-9A-F]{16,128}",
+    "code": r"\S{0,100}\d\S{0,100}",
+    "word": r"\S{1,100}",
+}
+_EPOCH = r"(?:9[5-9]|1\d\d|2[01]\d)\d{7}(?:\d{3}){0,3}(?:\.\d+)?"  # from 2000 on
+_COMPACT_DAY = rf"{_YEAR}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:[0-2]\d[0-5]\d[0-5]\d)?"
+
+# Every character that is not plain punctuation is masked, whatever its script.
+_MASK = r"""
+    REGEXP_REPLACE(REGEXP_REPLACE(REGEXP_REPLACE(REGEXP_REPLACE(SUBSTR(value, 1, @longest),
+      r'[\p{Ll}\p{Lo}\p{Lm}\p{M}]', 'a'), r'[\p{Lu}\p{Lt}]', 'A'), r'\p{N}', '9'), @rest, '*')"""
+
+_CLASSIFIED = r"""
+    SELECT *, IF(kind = 'iso_date', SAFE_CAST(SUBSTR(value, 1, 4) AS INT64),
+                 SAFE_CAST(REGEXP_EXTRACT(value, r'(\d{1,18})(?:\.0+)?$') AS INT64)) AS number
+    FROM (SELECT *, @kind AS kind
+          FROM (SELECT field, TRIM(value) AS value, filled, different, singles, commonest
+                FROM @digests AS digests) AS trimmed) AS kinds"""
+
+_SUMMARY = """
+    SELECT field, kind, hint, SUM(n), SUM(filled), SUM(different), SUM(singles), MAX(commonest),
+           SUM(characters), MIN(low), MAX(high),
+           MAX(CONCAT(LPAD(CAST(n AS STRING), 6, '0'), shape))
+    FROM (
+      SELECT field, kind, hint, shape, COUNT(*) AS n, SUM(filled) AS filled,
+             SUM(different) AS different, SUM(singles) AS singles, MAX(commonest) AS commonest,
+             SUM(LENGTH(value)) AS characters, MIN(number) AS low, MAX(number) AS high
+      FROM (SELECT *, @hint AS hint, @mask AS shape FROM @classified AS classified) AS masked
+      GROUP BY field, kind, hint, shape
+    ) AS shapes
+    GROUP BY field, kind, hint
+    ORDER BY field, kind, hint"""
+
+
+def classified(digests: Sequence[exp.Table]) -> exp.Query:
+    """The digests together, with each value's `kind` and the `number` that it ends in."""
+    kind = _first_match(_KINDS, otherwise="text")
+    kind.args["ifs"].insert(0, exp.If(this=is_junk(exp.column("value")), true=exp.convert("junk")))
+    everything = union_all([query("SELECT * FROM @digest", digest=digest) for digest in digests])
+    return query(_CLASSIFIED, kind=kind, digests=everything)
+
+
+def summary(values: exp.Table) -> exp.Query:
+    mask = sql(_MASK, longest=LONGEST_SHAPE, rest=f"[^aA9{MASK_PUNCTUATION}]")
+    return query(_SUMMARY, classified=values, hint=_first_match(_hints(), ""), mask=mask)
+
+
+def record(rows: Iterable[Row], fields: Mapping[int, FieldFacts | TableFacts]) -> None:
+    """Add the summary's rows to the facts that they are about."""
+    for number, kind, hint, n, filled, distinct, singles, top, chars, low, high, shape in rows:
+        field = fields[number]
+        if isinstance(field, TableFacts):
+            field.sampled = filled
+            continue
+        field.kinds[kind] += n
+        if kind == "junk":
+            field.hints["flag"] += n if hint == "flag" else 0
+            continue
+        field.hints[hint] += n
+        field.shapes[kind, shape[6:]] += int(shape[:6])
+        field.filled += filled
+        field.distinct += distinct
+        field.singles += singles
+        field.commonest = max(field.commonest, top)
+        field.characters += chars
+        if low is not None:
+            field.low = low if field.low is None else min(low, field.low)
+            field.high = high if field.high is None else max(high, field.high)
+
+
+@cache
+def _hints() -> dict[str, str]:
+    lists = read_list("values")
+    return {
+        "flag": f"(?i:{'|'.join((*YES, *NO))})",
+        "time": f"{_EPOCH}|{_COMPACT_DAY}",
+        "office": f"{_any_of(lists['office_mailboxes'])}@.*",
+        "given_name": rf"{_any_of(lists['given_names'])}(?: [\p{{L}} .'-]{{1,30}})?",
+        **{
+            kind: rf"{_any_of(prefixes)}(?:[-_#]?\d+|[-_][\w-]*\d[\w-]*|_\w{{10,}})"
+            + rf"|(?:{'|'.join(lists['salesforce'].get(kind, '-').split())})\w\w?\w?00\w*[A-Za-z]\w*"
+            for kind, prefixes in lists["prefixes"].items()
+        },
+    }
+
+
+def _any_of(listed: str) -> str:
+    return f"(?i:{'|'.join(listed.split())})"
+
+
+def _first_match(patterns: Mapping[str, str], otherwise: str) -> exp.Case:
+    tests = [
+        exp.If(this=sql("REGEXP_CONTAINS(value, @whole)", whole=f"^(?:{pattern})$"),
+               true=exp.convert(name))
+        for name, pattern in patterns.items()
+    ]  # fmt: skip
+    return exp.Case(ifs=tests, default=exp.convert(otherwise))

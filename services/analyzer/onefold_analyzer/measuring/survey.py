@@ -1,0 +1,129 @@
+"""Measure a dataset: each table on its own, then the tables against each other."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import count
+
+from sqlglot import exp
+
+from onefold_analyzer.facts import Facts, FieldFacts, TableFacts
+from onefold_analyzer.measuring import kinds
+from onefold_analyzer.measuring.agreements import cross_check
+from onefold_analyzer.measuring.budget import COMPARISON_BYTES, GIB, TABLE_BYTES, Budget
+from onefold_analyzer.measuring.cells import SAMPLE_ROWS, batches
+from onefold_analyzer.measuring.digest import digest, is_readable, row_counter
+from onefold_analyzer.measuring.inner_keys import inner_fields
+from onefold_analyzer.measuring.overlaps import compare
+from onefold_analyzer.measuring.region import phone_region
+from onefold_analyzer.progress import Progress
+from onefold_analyzer.reasoning import candidates
+from onefold_analyzer.reasoning.links import worth_cross_checking
+from onefold_common.contracts.analysis import TableProgress
+from onefold_common.errors import OverBudget, UnreadableTable
+from onefold_common.warehouse.fields import fields
+from onefold_common.warehouse.protocol import Warehouse
+from onefold_common.warehouse.sql import query, union_all
+
+_EXAMINED_IN_ALL = 1_500_000  # distinct values, shared out among the fields
+_EXAMINED_PER_FIELD = (128, 1024)
+_TOO_COSTLY = (
+    f"Sampling it could read more than {TABLE_BYTES // GIB} GiB, "
+    "so the draft goes by its names and types."
+)
+
+
+class Survey:
+    def __init__(self, warehouse: Warehouse, report: Callable[[Progress], None]) -> None:
+        self._warehouse, self._report = warehouse, report
+        self._numbers: Iterator[int] = count(1)
+        names = warehouse.source.tables()
+        self._done, self._total = 0, len(names) + 2  # then comparing, and labelling
+        self._say("Reading the tables", *(TableProgress(name=n, status="waiting") for n in names))
+        self.facts = Facts([self._describe(name) for name in names])
+
+    def measure(self) -> None:
+        least, most = _EXAMINED_PER_FIELD
+        buckets = min(max(_EXAMINED_IN_ALL // max(len(self.facts.fields), 1), least), most)
+        examined = [
+            values
+            for batch in batches(list(enumerate(self.facts.tables)))
+            if (values := self._examine(batch, buckets))
+        ]
+        self._say("Comparing the tables")
+        if examined:
+            self._compare(union_all([query("SELECT * FROM @t", t=table) for table in examined]))
+        self._done += 1
+        self._say("Writing labels")
+
+    def _say(self, step: str, *tables: TableProgress) -> None:
+        self._report(Progress(step, self._done, self._total, tables))
+
+    def _describe(self, name: str) -> TableFacts:
+        try:
+            table = TableFacts(name, self._warehouse.source.describe(name))
+        except UnreadableTable as error:
+            return TableFacts(name, skipped=str(error), unreadable=True)
+        assert table.source
+        table.fields = [
+            FieldFacts(next(self._numbers), table, path) for path in fields(table.source.columns)
+        ]
+        return table
+
+    def _examine(self, batch: Sequence[tuple[int, TableFacts]], buckets: int) -> exp.Table | None:
+        digests = [made for at, table in batch if (made := self._digest(table, at, buckets))]
+        if not digests:
+            return None
+        budget = Budget(self._warehouse, TABLE_BYTES)  # it reads only what was just stored
+        values = budget.store("examined", kinds.classified(digests))
+        self._warehouse.discard(*digests)
+        about: dict[int, FieldFacts | TableFacts] = {row_counter(at): t for at, t in batch}
+        about |= {field.number: field for _, table in batch for field in table.fields}
+        kinds.record(budget.rows(kinds.summary(values)), about)
+        for _, table in batch:
+            if table.blind and not table.skipped:
+                table.skipped = "It is empty, so the draft goes by its names and types."
+                self._say("Reading the tables", _ended(table))
+        return values
+
+    def _digest(self, table: TableFacts, index: int, buckets: int) -> exp.Table | None:
+        made = None
+        if table.source:
+            self._say("Reading the tables", TableProgress(name=table.title, status="running"))
+            budget = Budget(self._warehouse, TABLE_BYTES)
+            try:
+                sample = self._warehouse.source.sample(table.source, SAMPLE_ROWS)
+                inner = inner_fields(table, sample, budget)
+                table.fields += [FieldFacts(next(self._numbers), table, path) for path in inner]
+                readable = list(filter(is_readable, table.fields))
+                made = budget.store("digest", digest(sample, readable, index, buckets))
+            except OverBudget:
+                table.skipped = _TOO_COSTLY
+            except UnreadableTable as error:
+                table.skipped, table.unreadable = str(error), True
+        self._done += 1
+        self._say("Reading the tables", _ended(table))
+        return made
+
+    def _compare(self, values: exp.Query) -> None:
+        facts, budget = self.facts, Budget(self._warehouse, COMPARISON_BYTES)
+        measured = [field for field in facts.fields if field.examined]
+        probing = list(filter(candidates.is_comparable, measured))
+        phones = [
+            field for field in probing if field.kind != "digest" and candidates.is_phone(field)
+        ]
+        countries = [field for field in measured if "country" in field.name.concepts("attribute")]
+        try:
+            if phones:
+                facts.region = phone_region(values, phones, countries, budget)
+            if probing:
+                compare(facts, values, probing, candidates.searched(probing), budget)
+        except OverBudget:
+            facts.uncompared |= set(facts.tables)
+        with suppress(OverBudget, UnreadableTable):  # a second opinion, which the draft can lack
+            if pairs := worth_cross_checking(facts):
+                cross_check(facts, pairs, budget)
+
+
+def _ended(table: TableFacts) -> TableProgress:
+    status = "skipped" if table.skipped else "done"
+    return TableProgress(name=table.title, status=status, detail=table.skipped or "")

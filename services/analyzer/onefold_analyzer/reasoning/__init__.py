@@ -1,0 +1,1 @@
+"""From facts to a draft. Pure: no query, no clock."""

@@ -1,0 +1,86 @@
+"""What a field could be, judged on its own. Where there are no rows, names and types decide."""
+
+from collections.abc import Sequence
+
+from onefold_analyzer.facts import NUMBERED, RANDOM, FieldFacts
+
+_KEY_TYPES = ("string", "integer", "float", "decimal", "bytes")
+_KEY_KINDS = (*NUMBERED, *RANDOM, "grouped", "word")
+_DIALLABLE = ("phone", "grouped", "digits", "integer")
+_DESCRIPTIVE = ("attribute", "personal", "corporate", "employment", "moment", "day", "measure")
+IDENTIFYING_NOUNS = ("person", "account", "document", "device")
+
+
+def _only_names(field: FieldFacts, kind: str) -> bool:
+    """Whether the name says `kind` and nothing about it, as `email_status` does."""
+    name = field.name.leaf if field.name.leaf.has(kind) else field.name
+    about = name.leaf.has("moment", "day", "measure", "attribute", "secret")
+    return name.has(kind) and not about and name.leaf.noun not in ("thing", "event", "unknown")
+
+
+def is_email(field: FieldFacts) -> bool:
+    if field.table.blind:
+        plain = not field.name.leaf.has("key") and _only_names(field, "email")
+        return plain and field.path.type == "string"
+    return field.share("email") >= (0.3 if field.name.has("email") else 0.6) or (
+        field.kinds["email"] > 0 and field.share("email", "digest") >= 0.8
+    )
+
+
+def is_phone(field: FieldFacts) -> bool:
+    name = field.name
+    identifies_otherwise = "id" in name.leaf.spelling or name.leaf.has("document", "device")
+    named = name.has("phone", "fax") and not identifies_otherwise
+    if field.table.blind:
+        return named and _only_names(field, "phone") and field.path.type == "string"
+    diallable = field.share(*_DIALLABLE) >= 0.6 and 7 <= field.length <= 25
+    if named:
+        return diallable and not name.leaf.has("moment", "day")
+    return diallable and field.share("phone") >= (0.8 if name.leaf.has("key") else 0.2)
+
+
+def could_be_key(field: FieldFacts) -> bool:
+    """Whether it could number anything: people, orders or products."""
+    leaf = field.name.leaf
+    if field.path.type not in _KEY_TYPES or field.path.keyed or leaf.has("secret"):
+        return False
+    if is_email(field) or is_phone(field):
+        return False
+    if field.table.blind:
+        return leaf.has("key") and not leaf.has(*_DESCRIPTIVE)
+    if field.is_flag or field.distinct < min(2, field.table.sampled):
+        return False
+    if field.share(*_KEY_KINDS) < 0.8:
+        return False
+    if leaf.has(*_DESCRIPTIVE):
+        numbers_something = leaf.has("key") and leaf.noun is not None and not leaf.has("measure")
+        return numbers_something or (field.kind in RANDOM and not leaf.has("attribute", "personal"))
+    return field.kind != "word" or leaf.has("key", *IDENTIFYING_NOUNS) or _is_lettered_code(field)
+
+
+def _is_lettered_code(field: FieldFacts) -> bool:
+    return field.distinct >= 10 and field.hinted("given_name") < 0.2 and field.length >= 4
+
+
+def is_distinctive(field: FieldFacts) -> bool:
+    """Whether its values are too long or too varied to turn up elsewhere by chance."""
+    if field.kind in NUMBERED and field.low is not None and field.high is not None:
+        sparse = field.high - field.low > 20 * field.table.rows
+        return sparse or (field.kind == "code" and field.length >= 4)
+    return field.length >= 4
+
+
+def is_comparable(field: FieldFacts) -> bool:
+    return could_be_key(field) or is_email(field) or is_phone(field)
+
+
+def searched(comparable: Sequence[FieldFacts]) -> list[FieldFacts]:
+    """Those to search. Small numbers that repeat, under a name that says nothing, prove nothing."""
+    return [
+        field
+        for field in comparable
+        if is_distinctive(field)
+        or (field.unique and field.fill >= 0.5)
+        or field.name.has(*IDENTIFYING_NOUNS, "deal", "system")
+        or (field.name.has("key") and field.name.concept in (None, field.table.name.concept))
+    ]

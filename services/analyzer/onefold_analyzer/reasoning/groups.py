@@ -1,0 +1,63 @@
+"""Key columns gathered into groups that number one thing, the strongest link first."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from onefold_analyzer.facts import FieldFacts
+from onefold_analyzer.reasoning.keys import Keys
+from onefold_analyzer.reasoning.links import Link
+
+_CLEAR_LEAD = 2  # bits by which the best reading of a column must beat the next
+
+
+@dataclass(eq=False)
+class Group:
+    members: list[FieldFacts]
+    homes: list[FieldFacts] = field(default_factory=list)  # members that are their table's own key
+
+
+class Groups:
+    def __init__(self, keys: Keys, links: list[Link]) -> None:
+        self.of = {
+            column: Group([column], [column] if column in keys.own else [])
+            for table in keys.candidates.values()
+            for column in table
+        }
+        self.link_of: dict[FieldFacts, Link] = {}  # why a column is in its group
+        self._keys = keys
+        self._rivals = defaultdict(list)
+        for link in links:
+            if link.parent in keys.own:
+                self._rivals[link.child].append(link)
+        for link in sorted(links, key=self._order):
+            if self._may_join(link):
+                self._join(link)
+
+    def __iter__(self) -> Iterator[Group]:
+        return iter(dict.fromkeys(self.of.values()))
+
+    def _order(self, link: Link) -> tuple[bool, float, int, int]:
+        homeless = link.parent not in self._keys.own
+        return homeless, -link.case.weight, link.child.number, link.parent.number
+
+    def _may_join(self, link: Link) -> bool:
+        ours, theirs = self.of[link.child], self.of[link.parent]
+        if ours is theirs:
+            self.link_of.setdefault(link.child, link)
+            return False
+        # A column points to one table. Only two tables' own keys can show them to be one.
+        if ours.homes and theirs.homes and not {link.child, link.parent} <= self._keys.own:
+            return False
+        return link.by_values or not any(
+            self.of[rival.parent] not in (ours, theirs)
+            and rival.case.weight > link.case.weight - _CLEAR_LEAD
+            for rival in self._rivals[link.child]
+        )
+
+    def _join(self, link: Link) -> None:
+        self.link_of.setdefault(link.child, link)
+        kept, absorbed = self.of[link.parent], self.of[link.child]
+        kept.members += absorbed.members
+        kept.homes += absorbed.homes
+        self.of.update(dict.fromkeys(absorbed.members, kept))

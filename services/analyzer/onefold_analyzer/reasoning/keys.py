@@ -1,0 +1,88 @@
+"""Each table's own keys, and what a key's name points to."""
+
+from dataclasses import dataclass, field
+
+from onefold_analyzer.facts import FieldFacts, TableFacts
+from onefold_analyzer.reasoning.candidates import could_be_key
+from onefold_analyzer.reasoning.subjects import Subject
+
+_HINTED = ("person", "staff", "company", "thing", "deal", "device")
+
+
+@dataclass(frozen=True)
+class Referent:
+    """What a column numbers."""
+
+    kind: str | None  # a kind of noun, `unknown`, or None where nothing says
+    concepts: frozenset[str] = frozenset()
+    topics: frozenset[str] = frozenset()
+
+
+@dataclass
+class Keys:
+    subjects: dict[TableFacts, Subject]
+    candidates: dict[TableFacts, list[FieldFacts]] = field(default_factory=dict)
+    primary: dict[TableFacts, FieldFacts] = field(default_factory=dict)
+    own: set[FieldFacts] = field(default_factory=set)  # number their own table's rows
+
+    def __post_init__(self) -> None:
+        elsewhere = {table.name.concept for table in self.subjects}
+        for table in self.subjects:
+            self.candidates[table] = list(filter(could_be_key, table.fields))
+            own = self._own_keys(table, elsewhere - {table.name.concept, None})
+            self.own.update(own)
+            if own:
+                self.primary[table] = own[0]
+
+    def is_primary(self, key: FieldFacts) -> bool:
+        return self.primary.get(key.table) is key
+
+    def referent(self, key: FieldFacts) -> Referent:
+        name, table = key.name, key.table.name
+        if key in self.own:
+            kind = self.subjects[key.table].kind
+            concepts = frozenset(filter(None, (name.concept, table.concept)))
+            known = kind != "unknown" or table.nouns
+            return Referent(kind if known else None, concepts, name.topics | table.topics)
+        hinted = next((kind for kind in _HINTED if key.hinted(kind) >= 0.8), None)
+        kind = hinted if hinted and name.noun in (None, "unknown") else name.noun
+        if kind is None and name.has("uid", "login"):
+            kind = "person"
+        return Referent(kind, frozenset(filter(None, [name.concept])), name.topics)
+
+    def _own_keys(self, table: TableFacts, elsewhere: set[str | None]) -> list[FieldFacts]:
+        """The likeliest primary key first."""
+        people = self.subjects[table].people
+        single = [key for key in self.candidates[table] if not key.path.repeated]
+        unique = [key for key in single if table.blind or (key.unique and key.fill >= 0.8)]
+        # A table that keeps several versions of a row still names its key after itself.
+        named = [key for key in single if _named_as_own(key) and (key in unique or key.name.noun)]
+        if people:
+            named += [key for key in unique if _names_a_person(key, elsewhere)]
+        leading = [
+            key
+            for key in unique[:1]
+            if key.name.concept not in elsewhere
+            and not key.name.has("other", "party", "device")
+            and (key.name.noun in (None, "unknown") or (people and key is table.fields[0]))
+        ]
+        if not any(key.name.noun for key in named) and table.fields[:1] == leading:
+            named = leading + named
+        nameless = [key for key in unique if people and not key.name.terms]
+        return list(dict.fromkeys((named or leading) + nameless))
+
+
+def _named_as_own(key: FieldFacts) -> bool:
+    name, table = key.name, key.table.name
+    if name.has("other", "party") and not name.topics <= table.topics:
+        return False
+    if name.noun is None:
+        return name.has("key") and len(name.segments) == 1 and not name.has("system")
+    return name.concept == table.concept and name.has("key")
+
+
+def _names_a_person(key: FieldFacts, elsewhere: set[str | None]) -> bool:
+    name = key.name
+    if name.has("other", "party", "staff", "device") or name.concept in elsewhere:
+        return False
+    return name.noun in ("person", "document") or (name.noun is None and name.has("system", "uid"))

@@ -1,0 +1,111 @@
+"""What each table's rows are about, from its name and its columns."""
+
+from dataclasses import dataclass
+
+from onefold_analyzer.facts import FieldFacts, TableFacts
+from onefold_analyzer.reasoning.candidates import is_email, is_phone
+from onefold_analyzer.reasoning.evidence import Case
+from onefold_analyzer.vocabulary.names import noun_kind
+
+# How far a table's main noun speaks for its rows being people, and what it says they are.
+_NOUNS = {
+    "person": (6, "people"),
+    "party": (2, "people"),
+    "other": (-1, "people other than your customers"),
+    "account": (0, "accounts"),
+    "document": (0, "documents"),
+    "staff": (-12, "people who work for you"),
+    "company": (-9, "companies or places"),
+    "thing": (-6, "things or categories"),
+    "belonging": (-8, "things that people own"),
+    "device": (-6, "devices"),
+    "deal": (-8, "things that people did"),
+    "event": (-8, "things that people did"),
+    "detail": (-8, "parts of other rows"),
+    "satellite": (-8, "details about people"),
+}
+_LOOSE_PEOPLE = ("user",)  # as often the people who work the system as those whom it serves
+
+
+@dataclass
+class Subject:
+    kind: str  # `person`, another kind of noun, or `unknown`
+    case: Case  # that its rows are the people whom profiles are about
+    certain: bool = False  # its name allows no other reading
+
+    @property
+    def people(self) -> bool:
+        return self.kind == "person"
+
+    def demote(self, kind: str, reason: str) -> None:
+        self.kind = kind
+        self.case.add(-self.case.weight - 2, reason)
+
+
+def subject_of(table: TableFacts, staff_are_subjects: bool = False) -> Subject:
+    noun, case = _table_noun(table), Case(-2)
+    if staff_are_subjects and noun == "staff":
+        case.add(4, "Its rows are the only people in the dataset.")
+        return Subject("person", case)
+    if noun in _NOUNS:
+        weight, said = _NOUNS[noun]
+        if noun == "thing" and table.name.has("person", "email"):  # such as `customer_list`
+            weight = 0
+        case.add(weight, f"Its name says that its rows are {said}." if weight else "")
+    numbered = _numbered_as(table)
+    if numbered:
+        weight, said = _NOUNS[numbered]
+        case.add(weight, f"Its own ids are of a kind used for {said}.")
+    _weigh_columns(table, case)
+    if case.holds:
+        certain = noun == "person" and table.name.concept not in _LOOSE_PEOPLE
+        return Subject("person", case, certain)
+    kind = next((kind for kind in (numbered, noun) if kind in _NOUNS and kind != "person"), None)
+    return Subject(kind or ("company" if noun == "person" else "unknown"), case)
+
+
+def _table_noun(table: TableFacts) -> str | None:
+    kinds = [noun_kind(noun) for noun in table.name.nouns]
+    if "staff" in kinds and kinds[0] in ("person", "satellite", "account"):  # `admin_users`
+        return "staff"
+    if kinds[:1] == ["detail"] and not {"deal", "event"} & set(kinds):  # `customer_details`
+        return kinds[1] if len(kinds) > 1 else "thing"
+    return table.name.noun
+
+
+def _numbered_as(table: TableFacts) -> str | None:
+    """What the prefix of the table's own id says: `cus_…`, `EMP-…`, Salesforce's `005…`."""
+    own = (f for f in table.fields if f.unique and f.fill > 0.9 and f.name.noun is None)
+    hints = (kind for field in own for kind in _NOUNS if field.hinted(kind) >= 0.8)
+    return next(hints, None)
+
+
+def _weigh_columns(table: TableFacts, case: Case) -> None:
+    own = [field for field in table.fields if _describes_the_row(field)]
+    if has_personal_details(table):
+        case.add(3, "It holds personal details, such as names or dates of birth.")
+    mailbox = next((f for f in own if is_email(f) or f.name.has("email")), None)
+    mailboxes = [f for f in own if is_email(f) or (f.kind == "digest" and not f.name.has("secret"))]
+    if mailbox and mailbox.hinted("office") >= 0.5:
+        case.add(-3, "Its email addresses are those of offices.")
+    elif any(table.blind or field.unique for field in mailboxes):
+        case.add(3, "Its rows have an email address each.")
+    if any(is_phone(field) and field.unique for field in own):
+        mobile = any("mobile" in field.name.concepts("phone") for field in own)
+        case.add(2.5 if mobile or not table.name.nouns else 1, "Its rows have a phone number each.")
+    if any(field.name.has("employment") for field in own):
+        case.add(-4, "It holds details of employment.")
+    if any(field.name.has("corporate") for field in own):
+        case.add(-1.5, "It holds details of companies.")
+
+
+def has_personal_details(table: TableFacts) -> bool:
+    own = [field for field in table.fields if _describes_the_row(field)]
+    # `nome` and `nombre` name a product as readily as a person.
+    named = {concept for field in own for concept in field.name.concepts("personal")}
+    return bool(named - {"first_name"}) or any(field.hinted("given_name") >= 0.2 for field in own)
+
+
+def _describes_the_row(field: FieldFacts) -> bool:
+    name = field.name
+    return not name.has("staff", "other", "party", "delivery") and name.noun != "company"

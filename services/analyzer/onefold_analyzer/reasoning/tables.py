@@ -1,0 +1,82 @@
+"""Each table's type and time column, given the identifiers that are its own."""
+
+from dataclasses import dataclass, field
+
+from onefold_analyzer.facts import TableFacts
+from onefold_analyzer.reasoning.evidence import Case
+from onefold_analyzer.reasoning.ownership import Claim
+from onefold_analyzer.reasoning.subjects import Subject, has_personal_details
+from onefold_analyzer.reasoning.times import Time, time_column
+from onefold_common.contracts.configuration import TableType
+
+_FOR_EVENTS = {
+    "deal": 8, "event": 8, "detail": 4, "thing": 1, "belonging": 0,
+    "account": -2, "document": -4, "device": -6, "satellite": -6,
+}  # fmt: skip
+
+
+@dataclass
+class Classification:
+    type: TableType
+    reasons: list[str]
+    doubtful: bool = False
+    time: Time | None = None
+    claims: list[Claim] = field(default_factory=list)
+
+    @property
+    def identifiers(self) -> list[Claim]:
+        return [claim for claim in self.claims if claim.verdict.accepted and self.type != "unused"]
+
+
+def classify(
+    table: TableFacts, subject: Subject, claims: list[Claim], region: str | None
+) -> Classification:
+    own = [claim for claim in claims if claim.verdict.accepted]
+    if subject.kind in ("staff", "company"):
+        return Classification("unused", subject.case.reasons, subject.case.doubtful)
+    if not own:
+        said = subject.case.reasons[:1] if not subject.people else []
+        reasons = ["Nothing in it identifies one of your customers.", *said]
+        return Classification("unused", reasons, subject.people, claims=claims)
+    if subject.kind == "thing" and all(claim.role in ("email", "phone") for claim in own):
+        if not any(claim.field.name.noun == "person" or not claim.field.unique for claim in own):
+            return Classification("unused", subject.case.reasons, doubtful=True)
+
+    case = _case_for_events(table, subject, own)
+    if case.holds and (time := time_column(table, True, region)):
+        return Classification("event", case.reasons, case.doubtful or time.ambiguous, time, claims)
+    if case.holds:
+        # With no time it can still serve as a list, if it says how to reach or recognise people.
+        listed = len({claim.type for claim in own if claim.role != "object"}) > 1
+        if not listed and not any(claim.role in ("email", "phone") for claim in own):
+            reasons = ["It has several rows for a person, but nothing says when they happened."]
+            return Classification("unused", reasons, doubtful=True, claims=claims)
+        reasons = ["It identifies people, and has no time column that would make it events."]
+        return Classification("user", reasons, True, None, claims)
+    time = time_column(table, False, region)
+    reasons = [*(subject.case.reasons if subject.people else ()), *case.reasons]
+    return Classification("user", reasons, case.doubtful, time, claims)
+
+
+def _case_for_events(table: TableFacts, subject: Subject, own: list[Claim]) -> Case:
+    case = Case()
+    if subject.people:
+        named = table.name.noun == "person" and not table.name.has("thing", "event", "deal")
+        case.add(-6 if named else -2)
+    elif weight := _FOR_EVENTS.get(subject.kind, 0):
+        said = subject.case.reasons[:1] if abs(weight) > 1 else []
+        case.add(weight, *said)
+    if table.blind:
+        return case
+    people = [claim.field for claim in own if claim.role not in ("object", "device")]
+    finest = max(
+        people or [claim.field for claim in own], key=lambda f: (f.fill > 0.5, f.uniqueness)
+    )
+    if finest.uniqueness < 0.85:
+        case.add(4, f"One value of {finest.path.name} is often on several rows.")
+    else:
+        about_people = table.name.has("person") and subject.kind == "thing"
+        case.add(-4 if about_people else -1.5, f"Nearly every row has its own {finest.path.name}.")
+    if not has_personal_details(table) and any(f.share("fraction") > 0.3 for f in table.fields):
+        case.add(1)
+    return case

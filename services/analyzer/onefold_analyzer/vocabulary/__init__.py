@@ -1,0 +1,1 @@
+"""What names and values can mean. The word lists are data: the TOML files in this folder."""
