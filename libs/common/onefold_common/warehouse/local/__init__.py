@@ -1,0 +1,1 @@
+"""Sources on this machine: a folder of files, or a DuckDB database."""

@@ -1,0 +1,197 @@
+"""A folder of CSV, Parquet and JSON Lines files as a source. Each file is one part."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+import duckdb
+from sqlglot import exp
+
+from onefold_common.contracts.columns import Column, Part, SourceTable
+from onefold_common.errors import BadInput, UnreadableTable
+from onefold_common.warehouse.duckdb_errors import explained
+from onefold_common.warehouse.local.delimited import Delimited
+from onefold_common.warehouse.local.formats import Batch, Format, Shape, broken
+from onefold_common.warehouse.local.json_lines import JsonLines, is_document
+from onefold_common.warehouse.local.listing import File, FileFormat, list_tables
+from onefold_common.warehouse.local.nodes import (
+    Connection,
+    call,
+    cast,
+    no_rows,
+    recent_parts,
+)
+from onefold_common.warehouse.local.parquet import Parquet
+from onefold_common.warehouse.protocol import LOAD_COLUMN
+from onefold_common.warehouse.sql import column, named, union_all
+
+_FOLDER_KEYS = "folder_keys"  # the note that lists which columns come from folder names
+_FILE_INDEX = "file_index"
+
+
+class FolderSource:
+    def __init__(self, folder: Path, connection: Connection, root: Path | None) -> None:
+        self._folder = folder
+        self._connection = connection
+        self._root = root
+        self._formats: dict[FileFormat, Format] = {
+            "CSV": Delimited(connection),
+            "Parquet": Parquet(connection),
+            "JSON Lines": JsonLines(connection),
+        }
+        self._described: dict[str, SourceTable] = {}
+
+    def tables(self) -> list[str]:
+        if not self._listing:
+            raise BadInput(
+                f"{self._folder} holds no tables.",
+                "onefold reads .csv, .tsv, .parquet and .jsonl files, and folders of them.",
+            )
+        return list(self._listing)
+
+    def describe(self, name: str, known: SourceTable | None = None) -> SourceTable:
+        files = self._files(name)
+        parts = tuple(Part(name=file.name, version=file.version) for file in files)
+        known = known or self._described.get(name)
+        if known and known.parts == parts:
+            return known
+        read_before = set(known.parts if known else ())
+        new = [file for file, part in zip(files, parts, strict=True) if part not in read_before]
+        shape, rows = None, 0
+        size = sum(file.size for file in files)
+        if known and len(new) < len(files):
+            kept_share = (size - sum(file.size for file in new)) / (known.size_bytes or 1)
+            shape, rows = _shape(known), round((known.rows or 0) * kept_share)
+        if new or not shape:
+            with self._reading(name, new) as reader:
+                shape = reader.inspect(new, shape)
+            rows += shape.rows
+        keys = _key_columns(files, shape.columns)
+        self._described[name] = SourceTable(
+            name=name,
+            columns=shape.columns + keys,
+            parts=parts,
+            rows=rows,
+            size_bytes=size,
+            types_inferred=files[0].format != "Parquet",
+            notes=shape.notes | {_FOLDER_KEYS: "/".join(key.name for key in keys)},
+        )
+        return self._described[name]
+
+    def parts_since(self, table: SourceTable, time_column: str, since: datetime) -> list[Part]:
+        with self._reading(table.name, self._files(table.name)):
+            return recent_parts(self, self._connection, table, time_column, since)
+
+    def scan(self, table: SourceTable, loads: Mapping[str, int] | None = None) -> exp.Query:
+        files = [file for file in self._files(table.name) if loads is None or file.name in loads]
+        if not files:
+            return no_rows(table, loads)
+        with self._reading(table.name, files) as reader:
+            batches = [b for run in _runs(files, table) for b in reader.read(run, _shape(table))]
+        return union_all([_completed(batch, table, loads) for batch in batches])
+
+    def sample(self, table: SourceTable, rows: int) -> exp.Query:
+        if (table.rows or 0) <= rows:
+            return self.scan(table)
+        files = self._files(table.name)
+        with self._reading(table.name, files) as reader:
+            batches = reader.sample(files, _shape(table), rows)
+        return union_all([_completed(batch, table, None) for batch in batches])
+
+    @cached_property
+    def _listing(self) -> dict[str, list[File] | OSError]:
+        return {
+            name: files
+            for name, files in list_tables(self._folder, self._root).items()
+            if isinstance(files, OSError) or not is_document(name, files)
+        }
+
+    def _files(self, name: str) -> list[File]:
+        files = self._listing.get(name)
+        if files is None:
+            raise UnreadableTable(name, f"{self._folder} holds no table {name}.", "Put it back.")
+        if isinstance(files, OSError):
+            raise UnreadableTable(name, f"The files of {name} cannot be listed: {files.strerror}.")
+        if other := next((file for file in files if file.format != files[0].format), None):
+            raise UnreadableTable(
+                name,
+                f"{files[0].name} and {other.name} both belong to {name}, in different formats.",
+                "Keep one format for each table.",
+            )
+        return files
+
+    @contextmanager
+    def _reading(self, name: str, files: Sequence[File]) -> Iterator[Format]:
+        reader = self._formats[files[0].format]
+        try:
+            yield reader
+        except (duckdb.InterruptException, duckdb.OutOfMemoryException) as error:
+            raise explained(error) from None
+        except (duckdb.Error, BadInput) as error:
+            fault = error if isinstance(error, BadInput) else _fault(reader, files, str(error))
+            raise UnreadableTable(name, fault.cause, fault.remedy) from None
+
+
+def _fault(reader: Format, files: Sequence[File], message: str) -> BadInput:
+    suspects = [file for file in files if str(file.path) in message] or files
+    if len(files) > 1 and suspects is files:
+        return BadInput(
+            f"{files[0].name} and the table's other files cannot be read as one table.",
+            "Check that each is whole, and that a column has one type in all of them.",
+        )
+    file = max(suspects, key=lambda file: len(file.name))
+    if "Permission denied" in message:
+        return broken(file, "cannot be opened: permission denied", "Let onefold read it.")
+    return reader.fault(file, message)
+
+
+def _key_columns(files: Sequence[File], stored: Sequence[Column]) -> tuple[Column, ...]:
+    """Columns that only folder names hold."""
+    values: dict[str, set[str | None]] = {}
+    for file in files:
+        for key, value in file.folder_keys.items():
+            values.setdefault(key, set()).add(value)
+    taken = {column.name.lower() for column in stored}
+    return tuple(
+        Column(name=key, type="integer", native_type="BIGINT")
+        if all(value is None or re.fullmatch(r"0|[1-9][0-9]{0,14}", value) for value in seen)
+        else Column(name=key, type="string", native_type="VARCHAR")
+        for key, seen in values.items()
+        if key.lower() not in taken
+    )
+
+
+def _shape(table: SourceTable) -> Shape:
+    keys = table.notes.get(_FOLDER_KEYS, "").split("/")
+    stored = tuple(column for column in table.columns if column.name not in keys)
+    return Shape(stored, table.rows or 0, table.notes)
+
+
+def _runs(files: list[File], table: SourceTable) -> list[list[File]]:
+    """A column that hides DuckDB's own `file_index` leaves one call per file."""
+    hidden = any(column.name.lower() == _FILE_INDEX for column in table.columns)
+    return [[file] for file in files] if hidden else [files]
+
+
+def _completed(batch: Batch, table: SourceTable, loads: Mapping[str, int] | None) -> exp.Query:
+    """Add the columns whose value depends only on a row's file."""
+    values = {value.alias: value for value in batch.rows.expressions}
+    for key in table.columns:
+        if key.name not in values:
+            by_file = [file.folder_keys.get(key.name) for file in batch.files]
+            values[key.name] = named(cast(_by_file(by_file), key.native_type), key.name)
+    ordered = [values[column.name] for column in table.columns]
+    if loads is not None:
+        numbers = [loads[file.name] for file in batch.files]
+        ordered.append(named(cast(_by_file(numbers), "BIGINT"), LOAD_COLUMN))
+    batch.rows.set("expressions", ordered)
+    return batch.rows
+
+
+def _by_file(values: Sequence[str | int | None]) -> exp.Expr:
+    if len(set(values)) == 1:
+        return exp.convert(values[0])
+    return call("list_extract", list(values), cast(column(_FILE_INDEX), "BIGINT") + 1)

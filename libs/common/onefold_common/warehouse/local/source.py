@@ -1,0 +1,35 @@
+"""Opens a local path as a source."""
+
+from pathlib import Path
+
+import duckdb
+
+from onefold_common.errors import BadInput
+from onefold_common.warehouse.local.database import DatabaseSource
+from onefold_common.warehouse.local.folder import FolderSource
+from onefold_common.warehouse.local.listing import inside
+from onefold_common.warehouse.protocol import Source
+
+DATABASE_SUFFIXES = (".duckdb", ".ddb", ".db")
+
+
+def open_source(
+    path: Path, connection: duckdb.DuckDBPyConnection, root: Path | None = None
+) -> Source:
+    """A source whose queries run on `connection`. With `root`, nothing outside it is read."""
+    if not inside(path, root):
+        raise BadInput("That path lies outside the folder that onefold may read.")
+    try:
+        if path.is_dir():
+            return FolderSource(path.resolve(), connection, root)
+        path.stat()
+    except FileNotFoundError:
+        raise BadInput(f"There is no folder or file at {path}.", "Check the path.") from None
+    except OSError as error:
+        raise BadInput(f"{path} cannot be opened: {error.strerror}.") from None
+    if path.suffix.lower() not in DATABASE_SUFFIXES:
+        raise BadInput(
+            f"{path} is neither a folder nor a .duckdb file.",
+            "To read CSV, Parquet or JSON Lines files, name the folder that holds them.",
+        )
+    return DatabaseSource(path.resolve(), connection, confined=root is not None)
