@@ -1,1 +1,7 @@
-pytest_plugins = ["tests.support.system", "tests.support.processes", "tests.support.kafka"]
+pytest_plugins = [
+    "tests.support.no_skips",
+    "tests.support.system",
+    "tests.support.processes",
+    "tests.support.kafka",
+    "tests.support.bigquery.fixtures",
+]

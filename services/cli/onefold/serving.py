@@ -5,6 +5,7 @@ import importlib
 import secrets
 import signal
 import socket
+import tempfile
 from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
 from contextlib import AsyncExitStack, ExitStack, contextmanager, suppress
 from functools import partial
@@ -18,7 +19,7 @@ from onefold.operations import Probes, http_server, listen
 from onefold_common.errors import BadInput
 from onefold_common.logging import configure_logging
 from onefold_common.messaging.catalog import SERVICES
-from onefold_common.messaging.client import Client, connect
+from onefold_common.messaging.client import Client
 from onefold_common.messaging.runtime import running
 from onefold_common.messaging.service import Service
 from onefold_common.messaging.valkey import embedded_valkey
@@ -37,7 +38,7 @@ def serve(
     port: int | None = None,
     data_dir: Path | None = None,
     host: str | None = None,
-    prepare: Callable[[Client], None] | None = None,
+    prepare: Callable[[Settings], None] = lambda _: None,
 ) -> None:
     names = list(dict.fromkeys(services or EVERYTHING))
     if unknown := [name for name in names if name not in EVERYTHING]:
@@ -52,13 +53,24 @@ def serve(
         web = (
             stack.enter_context(listen(settings.host, settings.port)) if GATEWAY in names else None
         )
-        asyncio.run(_until_signal(partial(_live, names, settings, web, prepare)))
+        prepare(settings)
+        asyncio.run(_until_signal(partial(_live, names, settings, web)))
 
 
 def demo(port: int | None = None, data_dir: Path | None = None) -> None:
-    from onefold.demo import connect_sample_shop
+    serve(port=port, data_dir=data_dir, prepare=_lay_out_sample_shop)
 
-    serve(port=port, data_dir=data_dir, prepare=connect_sample_shop)
+
+def _lay_out_sample_shop(settings: Settings) -> None:
+    if not settings.embedded or settings.local_root is None:
+        raise BadInput("The demo runs on a Valkey of its own.", "Unset ONEFOLD_REDIS_URL.")
+    shop = settings.local_root / "sample_shop"
+    if not shop.exists():
+        from onefold.sample_shop import write_sample_shop
+
+        with tempfile.TemporaryDirectory(prefix=".", dir=settings.local_root) as unfinished:
+            write_sample_shop(Path(unfinished, shop.name))
+            Path(unfinished, shop.name).rename(shop)
 
 
 def load_service(name: str) -> Service[Any]:
@@ -127,23 +139,22 @@ async def _live(
     names: list[str],
     settings: Settings,
     web: socket.socket | None,
-    prepare: Callable[[Client], None] | None,
     stay: Stay,
 ) -> None:
     services = [load_service(name) for name in names if name != GATEWAY]
-    probes = Probes(services)
+    client, probes = Client(settings), Probes(services)
+    if web:
+        from onefold_gateway.app import create_app
+
+        gateway = create_app(client)  # refuses unsafe settings before anything is waited for
     async with AsyncExitStack() as stack:
         if settings.operations_port is not None:
             listener = listen(settings.host, settings.operations_port)
             await stack.enter_async_context(http_server(probes.app, listener))
-        client = await stack.enter_async_context(connect(settings))
-        if prepare:
-            await asyncio.to_thread(prepare, client)
+        await stack.enter_async_context(client.connected())
         await stack.enter_async_context(running(services, client))
         if web:
-            from onefold_gateway.app import create_app
-
-            await stack.enter_async_context(http_server(create_app(client), web))
+            await stack.enter_async_context(http_server(gateway, web))
             _greet(settings, web)
         probes.client = client
         stack.callback(setattr, probes, "client", None)

@@ -1,8 +1,8 @@
 """The way in from outside the services: send a command, await its answer, read a view."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from typing import Any, TypeVar
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Any, Self, TypeVar
 
 from redis import RedisError
 
@@ -65,19 +65,21 @@ class Client:
         except RedisError:
             return False
 
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[Self]:
+        """Waits for Redis and the bus if they are not up yet."""
+        try:
+            await wait_out(lambda: check_layout(self.redis))
+            await wait_out(self.bus.connect)
+            yield self
+        finally:
+            await self.bus.close()
+            await self.redis.aclose()
+            self.blocking_redis.close()
 
-@asynccontextmanager
-async def connect(settings: Settings) -> AsyncIterator[Client]:
-    """Waits for Redis and the bus if they are not up yet."""
-    client = Client(settings)
-    try:
-        await wait_out(lambda: check_layout(client.redis))
-        await wait_out(client.bus.connect)
-        yield client
-    finally:
-        await client.bus.close()
-        await client.redis.aclose()
-        client.blocking_redis.close()
+
+def connect(settings: Settings) -> AbstractAsyncContextManager[Client]:
+    return Client(settings).connected()
 
 
 @asynccontextmanager

@@ -55,7 +55,18 @@ def embedded_valkey(folder: Path) -> Iterator[str]:
         ) as guard:
             url = f"unix://{socket}"
             await_server(url, guard, folder)
+            (folder / "url").write_text(url)
             yield url
+
+
+def running_valkey(folder: Path) -> str | None:
+    """The URL of the server that is running on `folder`, if one is."""
+    with suppress(OSError, redis.ConnectionError):
+        url = (folder / "url").read_text()
+        with redis.Redis.from_url(url) as client:
+            client.ping()
+        return url
+    return None
 
 
 def await_server(url: str, process: subprocess.Popen[bytes], folder: Path) -> None:

@@ -1,0 +1,115 @@
+"""`onefold dead-letters`: what the services set aside, and sending it again."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, ExitStack
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, Parameter
+from pydantic import SecretStr
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from onefold_common.errors import BadInput, Outage
+from onefold_common.logging import configure_logging
+from onefold_common.messaging import dead_letters
+from onefold_common.messaging.client import Client, connect
+from onefold_common.messaging.valkey import embedded_valkey, running_valkey
+from onefold_common.settings import read_settings
+
+CONNECT_SECONDS = 10
+
+Flag = Annotated[bool, Parameter(negative=())]
+
+app = App(name="dead-letters", help="List and replay the messages that a service set aside.")
+
+
+@app.command(name="list")
+def list_letters(*, json: Flag = False, data_dir: Path | None = None) -> None:
+    """List the dead letters that have not been replayed.
+
+    Args:
+        json: One JSON object a line, with the message itself in base64.
+        data_dir: Of an embedded onefold. Otherwise the ONEFOLD_* settings say where to look.
+    """
+
+    async def show(client: Client) -> None:
+        letters = await dead_letters.waiting_letters(client.bus, client.redis)
+        if json:
+            print(*(letter.model_dump_json() + "\n" for letter in letters), sep="", end="")
+        elif letters:
+            Console().print(_table(letters))
+        else:
+            print("No dead letters.")
+
+    _with_client(show, data_dir)
+
+
+@app.command
+def replay(*ids: str, all: Flag = False, data_dir: Path | None = None) -> None:
+    """Publish dead letters on their topics again.
+
+    Args:
+        ids: As `list` shows them.
+        all: Every dead letter whose message was kept.
+        data_dir: Of an embedded onefold. Otherwise the ONEFOLD_* settings say where to look.
+    """
+    if bool(ids) == all:
+        raise BadInput("Name the dead letters to replay, or give --all.")
+
+    async def send(client: Client) -> None:
+        waiting = await dead_letters.waiting_letters(client.bus, client.redis)
+        if unknown := sorted(set(ids) - {letter.id for letter in waiting}):
+            raise BadInput(f"No dead letter {unknown[0]} is waiting.", "See `dead-letters list`.")
+        for letter in waiting:
+            if letter.id in ids or (all and letter.body is not None):
+                await dead_letters.replay(client.bus, client.redis, letter)
+                print(f"Replayed {letter.id} on {letter.topic}.")
+
+    _with_client(send, data_dir)
+
+
+def _table(letters: list[dead_letters.DeadLetter]) -> Table:
+    table = Table(box=None)
+    table.add_column("id", no_wrap=True)
+    for heading in ("time (UTC)", "service", "customer", "type", "reason"):
+        table.add_column(heading, overflow="fold")
+    for letter in letters:
+        cells = (
+            *(letter.id, f"{letter.time:%Y-%m-%d %H:%M:%S}", letter.service, letter.customer),
+            *(letter.type, f"{letter.reason}: {letter.detail}"),
+        )
+        # A malformed message chose these words, so they must not steer the terminal.
+        table.add_row(*(Text(c if c.isprintable() else ascii(c)) for c in cells))
+    return table
+
+
+def _with_client(action: Callable[[Client], Awaitable[None]], data_dir: Path | None) -> None:
+    configure_logging("error")
+    settings = read_settings(data_dir=data_dir)
+
+    async def run() -> None:
+        async with AsyncExitStack() as stack:
+            try:
+                async with asyncio.timeout(CONNECT_SECONDS):
+                    client = await stack.enter_async_context(connect(settings))
+            except TimeoutError:
+                raise Outage(
+                    "Redis or Kafka does not answer.",
+                    "Check ONEFOLD_REDIS_URL and ONEFOLD_KAFKA_SERVERS.",
+                ) from None
+            await action(client)
+
+    with ExitStack() as stack:
+        if settings.redis_url is None:
+            folder = settings.data_dir / "valkey"
+            if not folder.is_dir():
+                raise BadInput(
+                    f"No onefold keeps its state in {settings.data_dir}.",
+                    "Give --data-dir, or set ONEFOLD_REDIS_URL.",
+                )
+            url = running_valkey(folder) or stack.enter_context(embedded_valkey(folder))
+            settings = settings.model_copy(update={"redis_url": SecretStr(url)})
+        asyncio.run(run())
