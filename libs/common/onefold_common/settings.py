@@ -64,6 +64,7 @@ class Settings(BaseSettings):
     llm_base_url: str = ""
     llm_model: str = ""
     llm_api_key: SecretStr | None = None
+    llm_seconds: float = 60  # for one analysis's labels; rules write those still missing then
 
     pubsub_topic: str = ""  # projects/PROJECT/topics/TOPIC
     pubsub_endpoint: str = ""  # a regional one, if the gate's replicas lie in several regions

@@ -13,4 +13,8 @@ _BOUNDARY = re.compile(
 def words(name: str) -> tuple[str, ...]:
     """`NúmeroCliente2` gives `numero`, `cliente`, `2`: lower case, Latin accents dropped."""
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
-    return tuple(word.casefold() for word in _BOUNDARY.split(bare) if word)
+    return tuple(word.casefold() for word in words_as_written(bare))
+
+
+def words_as_written(name: str) -> list[str]:
+    return [word for word in _BOUNDARY.split(name) if word]

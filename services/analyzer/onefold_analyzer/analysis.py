@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 
+from onefold_analyzer.discovery import Discovery
 from onefold_analyzer.draft import draft
+from onefold_analyzer.labels.briefs import Labeller
+from onefold_analyzer.labels.labelling import wordings
 from onefold_analyzer.measuring.survey import Survey
-from onefold_analyzer.progress import Progress
+from onefold_analyzer.progress import Progress, Reporter
 from onefold_analyzer.reasoning.reading import read
+from onefold_analyzer.user_model import user_model
 from onefold_common.contracts.configuration import Configuration
-from onefold_common.contracts.user_model import fold_user_model
 from onefold_common.warehouse.protocol import Warehouse
 
 
@@ -15,10 +18,26 @@ def analyze(
     warehouse: Warehouse,
     *,
     known: Configuration | None = None,
-    labeller: None = None,
+    labeller: Labeller | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Configuration:
-    survey = Survey(warehouse, on_progress or (lambda _: None))
+    """Draft a configuration for the warehouse's source, writing only scratch tables.
+
+    With `known`, the result is that configuration plus the tables and columns that it lacks.
+    `on_progress` may raise Cancelled.
+    """
+    names = warehouse.source.tables()
+    reporter = Reporter(names, on_progress)
+    survey = Survey(warehouse, names, reporter)
+    facts = survey.facts
+    discovery = Discovery(known, facts) if known else None
+    if known and discovery and not discovery.anything_new:
+        return known
     survey.measure()
-    drafted = draft(survey.facts, read(survey.facts))
-    return drafted.model_copy(update={"user_model": fold_user_model(drafted)})
+    reading = read(facts, discovery.identifiers() if discovery else {})
+    reporter.begin("Writing labels")
+    settled = set(filter(discovery.is_settled, facts.fields)) if discovery else set()
+    drafted = draft(facts, reading, wordings(facts, reading, labeller, settled, reporter.repeat))
+    drafted = drafted.model_copy(update={"user_model": user_model(drafted, facts, reading)})
+    reporter.begin("Done")
+    return discovery.extended(drafted, reading) if discovery else drafted

@@ -1,9 +1,11 @@
 """A reading of the dataset, written out as a configuration."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from itertools import chain, count
 
 from onefold_analyzer.facts import Facts, FieldFacts, TableFacts
+from onefold_analyzer.labels.briefs import Wording
 from onefold_analyzer.reasoning.contacts import Channel
 from onefold_analyzer.reasoning.groups import Group
 from onefold_analyzer.reasoning.ownership import Claim
@@ -28,8 +30,8 @@ _CHANNELS: dict[Channel, IdentifierType] = {
 }
 
 
-def draft(facts: Facts, reading: Reading) -> Configuration:
-    """Everything but the labels and the user model."""
+def draft(facts: Facts, reading: Reading, wordings: Mapping[FieldFacts, Wording]) -> Configuration:
+    """Everything but the user model."""
     uses: dict[Group | Channel, list[Claim]] = defaultdict(list)
     for classification in reading.tables.values():
         for claim in classification.identifiers:
@@ -47,7 +49,7 @@ def draft(facts: Facts, reading: Reading) -> Configuration:
         default_phone_region=facts.region,
         identifier_types=tuple(types.values()),
         tables=tuple(
-            _table(table, reading.tables[table], types, table in facts.uncompared)
+            _table(table, reading.tables[table], types, wordings, table in facts.uncompared)
             for table in facts.tables
         ),
     )
@@ -94,6 +96,7 @@ def _table(
     table: TableFacts,
     found: Classification,
     types: dict[Group | Channel, IdentifierType],
+    wordings: Mapping[FieldFacts, Wording],
     uncompared: bool,
 ) -> Table:
     claims = {claim.field: claim for claim in found.claims}
@@ -116,7 +119,7 @@ def _table(
         time_column=time.field.path.name if time else None,
         time_format=time.format if time else None,
         fields=tuple(
-            _field(field, identifiers.get(field), claims.get(field))
+            _field(field, identifiers.get(field), claims.get(field), wordings[field])
             for field in table.fields
             if field.path.key is None or field in used
         ),
@@ -129,13 +132,18 @@ def _table(
     )
 
 
-def _field(field: FieldFacts, identifier_type: str | None, claim: Claim | None) -> TableField:
+def _field(
+    field: FieldFacts, identifier_type: str | None, claim: Claim | None, wording: Wording
+) -> TableField:
     verdict = claim.verdict if claim and (identifier_type or not claim.verdict.accepted) else None
     return TableField(
         name=field.path.name,
         identifier_type=identifier_type,
         data_type=field.path.type,
         repeated=field.path.repeated or field.path.keyed,
+        label=wording.label,
+        description=wording.description,
+        visible=not field.name.has("secret", "loaded") or bool(identifier_type),
         evidence=verdict.reasons if verdict else (),
         doubtful=bool(verdict and verdict.doubtful),
         looks_shared=bool(identifier_type and claim and claim.role != "object" and _crowded(field)),

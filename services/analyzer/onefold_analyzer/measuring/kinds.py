@@ -23,7 +23,7 @@ _EXTENSION = r"(?: ?(?:x|ext\.?) ?\d+)?"
 # The first that fits wins.
 _KINDS = {
     "integer": r"-?[1-9]\d{0,19}(?:\.0+)?",
-    "email": r"[^@\s,;<>]+@[^@\s,;<>]+\.[^@\s,;<>.]+",
+    "email": r"[^@\s,;<>/:]+@[^@\s,;<>/]*\p{L}{2}",
     "iso_date": rf"\d{{4}}-[01]\d-[0-3]\d{_CLOCK}",
     "digest": r"[0-9a-fA-F]{64}",
     "uuid": r"\{?[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\}?",

@@ -1,6 +1,6 @@
 """Measure a dataset: each table on its own, then the tables against each other."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 
@@ -15,11 +15,11 @@ from onefold_analyzer.measuring.digest import digest, is_readable, row_counter
 from onefold_analyzer.measuring.inner_keys import inner_fields
 from onefold_analyzer.measuring.overlaps import compare
 from onefold_analyzer.measuring.region import phone_region
-from onefold_analyzer.progress import Progress
+from onefold_analyzer.progress import Reporter
 from onefold_analyzer.reasoning import candidates
 from onefold_analyzer.reasoning.links import worth_cross_checking
-from onefold_common.contracts.analysis import TableProgress
-from onefold_common.errors import OverBudget, UnreadableTable
+from onefold_common.contracts.checks import in_short
+from onefold_common.errors import BadInput, OverBudget, UnreadableTable
 from onefold_common.warehouse.fields import fields
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import query, union_all
@@ -33,12 +33,10 @@ _TOO_COSTLY = (
 
 
 class Survey:
-    def __init__(self, warehouse: Warehouse, report: Callable[[Progress], None]) -> None:
-        self._warehouse, self._report = warehouse, report
+    def __init__(self, warehouse: Warehouse, names: Sequence[str], reporter: Reporter) -> None:
+        """Describes the tables, which is free. `measure` reads their rows."""
+        self._warehouse, self._reporter = warehouse, reporter
         self._numbers: Iterator[int] = count(1)
-        names = warehouse.source.tables()
-        self._done, self._total = 0, len(names) + 2  # then comparing, and labelling
-        self._say("Reading the tables", *(TableProgress(name=n, status="waiting") for n in names))
         self.facts = Facts([self._describe(name) for name in names])
 
     def measure(self) -> None:
@@ -49,14 +47,11 @@ class Survey:
             for batch in batches(list(enumerate(self.facts.tables)))
             if (values := self._examine(batch, buckets))
         ]
-        self._say("Comparing the tables")
+        if all(table.unreadable for table in self.facts.tables):
+            raise BadInput(in_short([table.skipped or "" for table in self.facts.tables]))
+        self._reporter.begin("Comparing the tables")
         if examined:
             self._compare(union_all([query("SELECT * FROM @t", t=table) for table in examined]))
-        self._done += 1
-        self._say("Writing labels")
-
-    def _say(self, step: str, *tables: TableProgress) -> None:
-        self._report(Progress(step, self._done, self._total, tables))
 
     def _describe(self, name: str) -> TableFacts:
         try:
@@ -82,13 +77,13 @@ class Survey:
         for _, table in batch:
             if table.blind and not table.skipped:
                 table.skipped = "It is empty, so the draft goes by its names and types."
-                self._say("Reading the tables", _ended(table))
+                self._reporter.table(table.title, "skipped", table.skipped)
         return values
 
     def _digest(self, table: TableFacts, index: int, buckets: int) -> exp.Table | None:
         made = None
         if table.source:
-            self._say("Reading the tables", TableProgress(name=table.title, status="running"))
+            self._reporter.table(table.title, "running")
             budget = Budget(self._warehouse, TABLE_BYTES)
             try:
                 sample = self._warehouse.source.sample(table.source, SAMPLE_ROWS)
@@ -100,8 +95,9 @@ class Survey:
                 table.skipped = _TOO_COSTLY
             except UnreadableTable as error:
                 table.skipped, table.unreadable = str(error), True
-        self._done += 1
-        self._say("Reading the tables", _ended(table))
+        self._reporter.table(
+            table.title, "skipped" if table.skipped else "done", table.skipped or ""
+        )
         return made
 
     def _compare(self, values: exp.Query) -> None:
@@ -122,8 +118,3 @@ class Survey:
         with suppress(OverBudget, UnreadableTable):  # a second opinion, which the draft can lack
             if pairs := worth_cross_checking(facts):
                 cross_check(facts, pairs, budget)
-
-
-def _ended(table: TableFacts) -> TableProgress:
-    status = "skipped" if table.skipped else "done"
-    return TableProgress(name=table.title, status=status, detail=table.skipped or "")

@@ -1,13 +1,16 @@
 """What each group of key columns numbers: people, devices, objects, or nothing of interest."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from onefold_analyzer.facts import RANDOM, Facts, FieldFacts
 from onefold_analyzer.reasoning.candidates import is_distinctive
 from onefold_analyzer.reasoning.groups import Group, Groups
 from onefold_analyzer.reasoning.keys import Keys
-from onefold_common.contracts.configuration import Format, Role
+from onefold_common.contracts.configuration import Format, IdentifierType, Role
+
+Registered = Mapping[FieldFacts, IdentifierType]  # identifiers that a person has already confirmed
 
 
 @dataclass(frozen=True)
@@ -19,8 +22,15 @@ class Meaning:
     borrowed: bool = False  # identifies somebody only by way of a row that names its holder
 
 
-def meanings(facts: Facts, keys: Keys, groups: Groups) -> dict[Group, Meaning]:
+def meanings(
+    facts: Facts, keys: Keys, groups: Groups, registered: Registered
+) -> dict[Group, Meaning]:
     found = {group: meaning for group in groups if (meaning := _stated(group, facts, keys))}
+    for field, kind in registered.items():
+        if field in groups.of:
+            found[groups.of[field]] = Meaning(
+                kind.role, f"It goes with {field.title}.", kind.format
+            )
     people = {group for group, meaning in found.items() if meaning.role == "person"}
     for group in groups:
         if group not in found and (meaning := _unnamed_device(group, keys, groups, people)):

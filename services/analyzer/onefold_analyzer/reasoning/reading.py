@@ -7,7 +7,7 @@ from onefold_analyzer.reasoning.copies import copies
 from onefold_analyzer.reasoning.groups import Group, Groups
 from onefold_analyzer.reasoning.keys import Keys
 from onefold_analyzer.reasoning.links import possible_links
-from onefold_analyzer.reasoning.meanings import Meaning, meanings
+from onefold_analyzer.reasoning.meanings import Meaning, Registered, meanings
 from onefold_analyzer.reasoning.outsiders import demote_outsiders
 from onefold_analyzer.reasoning.ownership import Claim, Ownership
 from onefold_analyzer.reasoning.subjects import subject_of
@@ -18,24 +18,27 @@ from onefold_analyzer.reasoning.times import time_column
 @dataclass
 class Reading:
     tables: dict[TableFacts, Classification]
+    keys: Keys
     groups: Groups
     meanings: dict[Group, Meaning]
 
 
-def read(facts: Facts) -> Reading:
-    reading = _read(facts, staff_are_subjects=False)
+def read(facts: Facts, registered: Registered) -> Reading:
+    reading = _read(facts, registered, staff_are_subjects=False)
     if all(table.type == "unused" for table in reading.tables.values()):
-        return _read(facts, staff_are_subjects=True)
+        return _read(facts, registered, staff_are_subjects=True)
     return reading
 
 
-def _read(facts: Facts, staff_are_subjects: bool) -> Reading:
+def _read(facts: Facts, registered: Registered, staff_are_subjects: bool) -> Reading:
     left_out = copies(facts) | {t: "It cannot be read." for t in facts.tables if t.unreadable}
+    for field in registered:
+        left_out.pop(field.table, None)
     subjects = {t: subject_of(t, staff_are_subjects) for t in facts.tables if t not in left_out}
     keys = Keys(subjects)
     groups = Groups(keys, possible_links(facts, keys))
     demote_outsiders(facts, subjects, groups)
-    meant = meanings(facts, keys, groups)
+    meant = meanings(facts, keys, groups, registered)
     ownership = Ownership(facts, keys, groups, meant)
     claims = {table: ownership.claims(table) for table in subjects}
     _drop_idle_keys(claims, keys)
@@ -46,7 +49,7 @@ def _read(facts: Facts, staff_are_subjects: bool) -> Reading:
         else classify(table, subjects[table], claims[table], facts.region)
         for table in facts.tables
     }
-    return Reading(tables, groups, meant)
+    return Reading(tables, keys, groups, meant)
 
 
 def _accepted(claims: dict[TableFacts, list[Claim]]) -> dict[object, list[Claim]]:
@@ -63,7 +66,9 @@ def _drop_idle_keys(claims: dict[TableFacts, list[Claim]], keys: Keys) -> None:
     people = [table for table in claims if keys.subjects[table].people]
 
     def standing(table: TableFacts) -> tuple[int, int]:
-        own = [claim for claim in claims[table] if claim.field in keys.own]
+        own = [
+            claim for claim in claims[table] if claim.field in keys.own and claim.role == "person"
+        ]
         return max((len(uses.get(claim.type, ())) for claim in own), default=0), table.rows
 
     main = max(people, key=standing, default=None)

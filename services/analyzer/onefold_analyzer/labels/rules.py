@@ -1,0 +1,94 @@
+"""Labels from names, and descriptions from what the analysis found."""
+
+from functools import cache
+from typing import Any
+
+from onefold_analyzer.facts import FieldFacts
+from onefold_analyzer.reasoning.evidence import percent
+from onefold_analyzer.reasoning.reading import Reading
+from onefold_analyzer.reasoning.times import holds_times
+from onefold_analyzer.vocabulary.lexicon import read_list
+from onefold_common.contracts.user_model import consent_rule
+from onefold_common.contracts.configuration import TableField
+from onefold_common.words import words_as_written
+
+_FEW_VALUES = 20
+_OF_ROLE = {
+    "person": "The id by which a person is recognised.",
+    "email": "The person's email address.",
+    "phone": "The person's phone number.",
+    "device": "The id of the browser or device that was used.",
+    "object": "The id of a record that belongs to one person, such as an order.",
+}
+
+
+@cache
+def _wording() -> dict[str, Any]:
+    wording = read_list("wording")
+    return wording | {"acronyms": frozenset(wording["acronyms"].split())}
+
+
+def label(name: str) -> str:
+    """`billingAddress.cust_id` gives `Billing address customer ID`."""
+    wording, said = _wording(), list[str]()
+    for word in words_as_written(name.removesuffix("__c")):
+        plain = word.lower()
+        plain = word.upper() if plain in wording["acronyms"] else plain
+        plain = wording["abbreviations"].get(plain, plain)
+        if said[-1:] != [plain]:  # `device.device_id`
+            said.append(plain)
+    text = " ".join(said)
+    return text[:1].upper() + text[1:] or name
+
+
+def description(field: FieldFacts, reading: Reading) -> str:
+    sentences = [_what(field, reading)]
+    if field.path.repeated:
+        sentences.append("A row can have several.")
+    elif field.kinds and not field.is_flag and field.fill < 0.95:
+        sentences.append(f"Filled on {percent(field.fill).lower()} of rows.")
+    elif not field.kinds and not field.table.blind and field.path.type not in ("json", "struct"):
+        sentences.append("Empty on every row that was read.")
+    return " ".join(sentences)
+
+
+def _what(field: FieldFacts, reading: Reading) -> str:
+    wording, table, leaf = _wording(), reading.tables[field.table], field.name.leaf
+    if claim := next((claim for claim in table.identifiers if claim.field is field), None):
+        hashed = field.kind == "digest" and claim.role in ("email", "phone")
+        return _OF_ROLE[claim.role].replace(".", ", as a SHA-256 hash." if hashed else ".")
+    if table.time and table.time.field is field and table.type == "event":
+        return "When the event happened."
+    if consent := consent_rule(TableField(name=field.path.name, data_type=field.path.type)):
+        if field.is_flag:
+            return f"Whether the person has {'agreed' if consent == 'all' else 'opted out'}."
+    if field.is_flag:
+        return f"Yes or no: {label(field.path.name)}."
+    if (link := reading.groups.link_of.get(field)) and link.parent in reading.keys.own:
+        if not reading.keys.is_primary(field):
+            return f"Refers to a row of {link.parent.table.title}."
+    if reading.keys.is_primary(field):
+        return f"The id of a row of {field.table.title}."
+    if holds_times(field) and not leaf.has("personal"):
+        return _when(field)
+    whose = "The person's" if table.type == "user" and not field.name.nouns[1:] else "A"
+    for term in reversed(leaf.terms[-1:]):
+        for concept in term.senses.values():
+            if concept in wording["descriptions"]:
+                return str(wording["descriptions"][concept]).format(whose=whose)
+    if 0 < field.distinct <= _FEW_VALUES and field.filled >= 5 * field.distinct:
+        if field.path.type == "string":
+            choices = (
+                "always the same" if field.distinct == 1 else f"one of {field.distinct} values"
+            )
+            return f"{label(field.path.name)}: {choices}."
+    return str(wording["kinds"].get(field.kind) or wording["types"][field.path.type])
+
+
+def _when(field: FieldFacts) -> str:
+    for kind, sentence in _wording()["times"].items():
+        if field.name.has(kind):
+            return str(sentence)
+    if field.name.has("began") and field.name.noun is None:
+        return "When the row was created, or when what it records began."
+    return f"A point in time: {label(field.path.name)}."
