@@ -3,5 +3,6 @@ pytest_plugins = [
     "tests.support.system",
     "tests.support.processes",
     "tests.support.kafka",
+    "tests.support.pubsub",
     "tests.support.bigquery.fixtures",
 ]
