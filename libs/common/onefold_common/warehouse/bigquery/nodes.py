@@ -6,10 +6,14 @@ from google.cloud import bigquery
 from sqlglot import exp
 
 from onefold_common.warehouse.protocol import LOAD_COLUMN
-from onefold_common.warehouse.sql import column, identifier, named, query, sql
+from onefold_common.warehouse.sql import column, identifier, named, query
 
 # Every source table gets this alias: a column named like its table would mean the whole row.
 SOURCE = "_bpp_source"
+_NUMBERS = """
+    SELECT SPLIT(_pair, '=')[OFFSET(0)] AS part,
+           CAST(SPLIT(_pair, '=')[OFFSET(1)] AS INT64) AS number
+    FROM UNNEST(SPLIT(@pairs, ',')) AS _pair"""
 
 
 def table_node(project: str, dataset: str, name: str) -> exp.Table:
@@ -37,14 +41,9 @@ def with_load(select: exp.Select, load: int) -> exp.Select:
 
 
 def with_loads(select: exp.Select, part: exp.Expr, loads: Mapping[str, int]) -> exp.Select:
-    """Numbers each row by its part, with a join: a CASE would try thousands of parts per row."""
-    first, *rest = loads.items()
-    pairs = [
-        sql("STRUCT(@name AS part, @load AS number)", name=first[0], load=first[1]),
-        *(exp.Tuple(expressions=[exp.convert(name), exp.convert(load)]) for name, load in rest),
-    ]
-    numbers = query("SELECT _pair.part, _pair.number FROM UNNEST([@pairs]) AS _pair", pairs=pairs)
-    select.join(
-        numbers.subquery("_bpp_parts"), on=column("part", "_bpp_parts").eq(part), copy=False
-    )
+    """Numbers each row by its part. A CASE would try thousands of parts on every row, and
+    thousands of literals make a query slow to plan: so a join, with a list kept in one string."""
+    pairs = ",".join(f"{name}={load}" for name, load in loads.items())
+    numbers = query(_NUMBERS, pairs=pairs).subquery("_bpp_parts")
+    select.join(numbers, on=column("part", "_bpp_parts").eq(part), copy=False)
     return select.select(named(column("number", "_bpp_parts"), LOAD_COLUMN), copy=False)

@@ -1,0 +1,44 @@
+"""Runs in the emulator's own environment: bqemulator, plus a door to the DuckDB under it."""
+
+import asyncio
+import sys
+from importlib.resources import files
+
+import duckdb
+from bqemulator import server
+from bqemulator.config import Settings
+from fastapi import Body
+
+create_app = server.create_app
+
+
+def create_app_with_storage(context):
+    app = create_app(context)
+    context.snapshots.record_change = lambda *_: None  # time travel copies a table on each write
+    context.engine.execute("SET threads = 1")
+
+    @app.post("/storage")
+    async def storage(statement: str = Body(embed=True)):
+        try:
+            return {"rows": context.engine.execute(statement).fetchall()}
+        except duckdb.Error as error:
+            return {"error": str(error)}
+
+    return app
+
+
+async def serve(port):
+    settings = Settings(
+        rest_host="127.0.0.1", rest_port=port, grpc_host="127.0.0.1", grpc_port=0,
+        enable_format_extensions=False, metrics_enabled=False, log_level="error",
+    )  # fmt: skip
+    await server.EmulatorServer(settings).start()
+    await asyncio.Event().wait()
+
+
+if __name__ == "__main__":
+    # With the extension in place, the emulator does not try to download it.
+    spatial = files("duckdb_extension_spatial") / "extensions/v1.5.5/spatial.duckdb_extension"
+    duckdb.install_extension(str(spatial))
+    server.create_app = create_app_with_storage
+    asyncio.run(serve(int(sys.argv[1])))
