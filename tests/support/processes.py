@@ -99,6 +99,7 @@ class Embedded(Process):
         super().start()
         link = self.wait_until(lambda: re.search(rf"{self.url}\S+(?=\n)", self.output()))
         self.sign_in_link = link[0]
+        self.token = self.sign_in_link.rpartition("=")[2]
         return self
 
 

@@ -72,7 +72,7 @@ class Command(Message):
     """A request that its owner answers. Sent twice with one id, it takes effect once."""
 
     channel = "commands"
-    roles: ClassVar[tuple[AccessRole, ...]] = ("editor", "staff")  # who may send it
+    senders: ClassVar[tuple[AccessRole, ...]] = ("editor", "staff")  # the roles that may send it
 
     actor: str = Field(max_length=320)
     role: AccessRole

@@ -149,8 +149,8 @@ class Dispatcher(Generic[StateT]):
         if not isinstance(message, Command):
             return handler(state, message), None
         try:
-            if message.role not in message.roles:
-                raise Refused("forbidden", f"This needs the role {' or '.join(message.roles)}.")
+            if message.role not in message.senders:
+                raise Refused("forbidden", f"This needs the role {' or '.join(message.senders)}.")
             return handler(state, message), CommandAccepted(command_id=message.id)
         except BadInput as error:
             return Outcome(state), CommandRefused(

@@ -16,8 +16,15 @@ MAX_CONNECTIONS = 1000  # each command that awaits its answer holds one
 def connection_options(settings: Settings) -> dict[str, Any]:
     if settings.redis_url is None:
         raise BadInput("No Redis is configured.", "Set ONEFOLD_REDIS_URL.")
+    url = settings.redis_url.get_secret_value()
+    try:
+        redis.ConnectionPool.from_url(url)
+    except ValueError:
+        raise BadInput(
+            "ONEFOLD_REDIS_URL is not valid.", "Write it as redis://:PASSWORD@HOST:PORT."
+        ) from None
     return {
-        "url": settings.redis_url.get_secret_value(),
+        "url": url,
         "socket_timeout": 20,
         "socket_connect_timeout": 5,
         "max_connections": MAX_CONNECTIONS,
@@ -34,7 +41,10 @@ def blocking_redis(settings: Settings) -> redis.Redis:
 
 
 async def check_layout(client: redis.asyncio.Redis) -> None:
-    stored = await client.set(keys.FORMAT, LAYOUT_FORMAT, nx=True, get=True)
+    try:
+        stored = await client.set(keys.FORMAT, LAYOUT_FORMAT, nx=True, get=True)
+    except redis.AuthenticationError:
+        raise BadInput("Redis refused the password.", "Check ONEFOLD_REDIS_URL.") from None
     check_format("The state in Redis", int(stored or LAYOUT_FORMAT), LAYOUT_FORMAT)
 
 

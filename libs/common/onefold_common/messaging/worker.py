@@ -64,8 +64,8 @@ class Worker:
 
     async def _start_next(self) -> bool:
         name, token = self._service.name, new_id()
-        arguments = [keys.of_service(name, ""), token, self._settings.job_lease_seconds]
-        claimed = await self._claim(args=[*arguments, *self._passed_over()])
+        prefix, seconds = keys.of_service(name, ""), self._settings.job_lease_seconds
+        claimed = await self._claim(args=[prefix, token, seconds, *self._passed_over()])
         if not claimed:
             return False
         lease = Lease(name, self._outbox, token, claimed[0].decode(), *claimed[1:])
