@@ -139,9 +139,9 @@ def test_failures_that_last_are_an_outage(stand_in, warehouse, monkeypatch):
     ("reason", "message", "kind", "words"),
     [
         ("quotaExceeded", "Custom quota exceeded", OnefoldError, "quotas"),
-        ("accessDenied", "Access Denied: Table p:d.t: User does not have permission to query table p:d.t",
+        ("accessDenied", "Access Denied: Table p:d.t: User does not have permission to query table",
          BadInput, "bigquery.tables.getData on table p:d.t. Grant it roles/bigquery.dataViewer"),
-        ("accessDenied", "Access Denied: Project p: User does not have bigquery.jobs.create permission",
+        ("accessDenied", "Access Denied: Project p: User does not have bigquery.jobs.create",
          BadInput, "roles/bigquery.jobUser"),
         ("notFound", "Not found: Table p:d.t was not found", BadInput, "no table p:d.t"),
         ("billingNotEnabled", "", BadInput, "Billing is off"),

@@ -149,7 +149,19 @@ def test_a_history_of_more_than_4000_partitions_loads(bigquery):
 
 
 def test_a_copy_of_an_unpartitioned_table_goes_by_month_and_takes_any_dates(cloud):
-    days = "SELECT n, DATE_ADD(DATE '1950-01-01', INTERVAL n DAY) AS seen FROM UNNEST(GENERATE_ARRAY(1, 20000)) AS n"
+    days = """SELECT n, DATE_ADD(DATE '1950-01-01', INTERVAL n DAY) AS seen
+              FROM UNNEST(GENERATE_ARRAY(1, 20000)) AS n"""
     cloud.create("orders", days)
     table, counts = copied(cloud, "orders")
     assert (table.time_partitioning.type_, counts) == ("MONTH", (20000, 20000))
+
+
+@pytest.mark.parametrize("per_second", [1, 10**6])
+def test_a_copy_of_shards_is_partitioned_by_the_day_of_an_epoch_time(bigquery, per_second):
+    bigquery.create("events_20260101", "SELECT -1 AS n, CAST(NULL AS INT64) AS seen")
+    days = (
+        f"SELECT range AS n, (1500000000 + range * 86400) * {per_second} AS seen FROM range(4100)"
+    )
+    bigquery.load_directly("events_20260101", days)
+    table, counts = copied(bigquery, "events")
+    assert (table.range_partitioning.range_.interval, counts) == (86400 * per_second, (4101, 4101))

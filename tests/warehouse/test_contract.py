@@ -33,7 +33,8 @@ def test_values_come_back_as_the_same_python_types(any_warehouse):
     selected = query("""
         SELECT 9007199254740993 AS a, CAST(1.5 AS FLOAT64) AS b, CAST('1.25' AS NUMERIC) AS c,
                TRUE AS d, DATE '2026-01-02' AS e, TIMESTAMP '2026-01-02 03:04:05.000006+00' AS f,
-               [1, 2] AS g, STRUCT('x' AS k) AS h, CAST(NULL AS STRING) AS i, JSON '{"a":1}' AS j""")
+               [1, 2] AS g, STRUCT('x' AS k) AS h, CAST(NULL AS STRING) AS i,
+               JSON '{"a":1}' AS j""")
     assert any_warehouse.rows(selected) == [
         (2**53 + 1, 1.5, Decimal("1.25"), True, date(2026, 1, 2),
          datetime(2026, 1, 2, 3, 4, 5, 6, UTC), [1, 2], {"k": "x"}, None, '{"a":1}')

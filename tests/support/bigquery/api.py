@@ -62,6 +62,13 @@ class Api:
         self.catalog.require("tables.get", *path)
         return self.catalog.table(path).described()
 
+    def list_rows(self, request, *path):
+        table = self.catalog.table(path)
+        wanted = request.parameters["selectedFields"].split(",")
+        places = [place for place, field in enumerate(table.fields) if field["name"] in wanted]
+        rows = table.emulator.rows(table.name, *self._window(request))
+        return {"rows": [{"f": [row["f"][place] for place in places]} for row in rows]}
+
     def patch_table(self, request, *path):
         self.catalog.require("tables.update", *path)
         table = self.catalog.table(path)

@@ -22,6 +22,7 @@ _ROUTES = {
     ("GET", f"{_DATASET}/tables"): "list_tables",
     ("POST", f"{_DATASET}/tables"): "insert_table",
     ("GET", f"{_DATASET}/tables/{{}}"): "get_table",
+    ("GET", f"{_DATASET}/tables/{{}}/data"): "list_rows",
     ("PATCH", f"{_DATASET}/tables/{{}}"): "patch_table",
     ("DELETE", f"{_DATASET}/tables/{{}}"): "delete_table",
     ("POST", f"{_DATASET}/tables/{{}}:testIamPermissions"): "test_permissions",

@@ -11,13 +11,19 @@ from onefold_common.contracts.columns import Part, SourceTable
 from onefold_common.errors import UnreadableTable
 from onefold_common.warehouse.bigquery import protection
 from onefold_common.warehouse.bigquery.catalog import Catalog
-from onefold_common.warehouse.bigquery.errors import Denied, Missing, NeedsPartitionFilter, Rejected
+from onefold_common.warehouse.bigquery.errors import (
+    Denied,
+    Missing,
+    NeedsPartitionFilter,
+    Rejected,
+    plain_errors,
+)
 from onefold_common.warehouse.bigquery.jobs import DryRun, Jobs
 from onefold_common.warehouse.bigquery.names import Address
 from onefold_common.warehouse.bigquery.nodes import render
 from onefold_common.warehouse.bigquery.partitions import is_stored, partitioning_of
 from onefold_common.warehouse.bigquery.readings import Reading
-from onefold_common.warehouse.bigquery.schema import Schema, common, to_column, to_field
+from onefold_common.warehouse.bigquery.schema import Schema, by_name, common, to_column, to_field
 from onefold_common.warehouse.bigquery.wildcards import distinct_schemas
 from onefold_common.warehouse.fields import find_field
 from onefold_common.warehouse.protocol import LOAD_COLUMN
@@ -67,10 +73,21 @@ class BigQuerySource:
     def sample(self, table: SourceTable, rows: int) -> exp.Query:
         return self._look_up(table.name)[1].sample(_schema(table), rows)
 
-    def changes_by_day(self, name: str) -> bool:
-        """Whether the table comes in many parts, so that an update replaces only a few."""
+    def comes_in_parts(self, name: str) -> bool:
+        """Whether the table is kept in shards or partitions."""
         reading = self._look_up(name)[1]
         return reading.partitioning is not None or name not in reading.members
+
+    def peek(self, name: str, column_name: str) -> list[object]:
+        """A few values of one column. Listing rows is free, and needs no job."""
+        stored = filter(is_stored, self._look_up(name)[1].members.values())
+        table = max(stored, key=lambda table: table.num_rows or 0, default=None)
+        field = by_name(table.schema).get(column_name.lower()) if table else None
+        if field is None:
+            return []
+        list_rows = self._jobs.client.list_rows
+        with plain_errors():
+            return [row[0] for row in self._jobs.call(list_rows, table, [field], max_results=100)]
 
     @cached_property
     def _members(self) -> dict[str, list[str]]:

@@ -103,7 +103,7 @@ class BigQueryWarehouse:
         return nullcontext()  # only `publish` is atomic here
 
     def append_all(self, additions: Sequence[tuple[exp.Table, exp.Query, Layout]]) -> None:
-        appender = Appender(self._jobs, self._tables, self.store, self._changes_by_day)
+        appender = Appender(self._jobs, self._tables, self.store, self._source)
         found = self._ours_or_free([table for table, _, _ in additions])
         self._jobs.each(lambda each: appender.append(found[each[0]], *each), additions)
 
@@ -135,9 +135,6 @@ class BigQueryWarehouse:
         for table in filter(None, found):
             require_ours(str(table.reference), table.labels)
         return dict(zip(names, found, strict=True))
-
-    def _changes_by_day(self, name: str) -> bool:
-        return self._source is not None and self._source.changes_by_day(name)
 
 
 def _delete(jobs: Jobs, tables: set[exp.Table]) -> None:
