@@ -45,19 +45,19 @@ def inspect_source(
         try:
             live = source.describe(table.name, before)
         except UnreadableTable as error:
-            remedy = _remedy(error.remedy, table.name in copied)
-            problems.append(
-                SourceProblem(
-                    table=table.name, kind="unreadable", detail=error.cause, remedy=remedy
-                )
-            )
+            problems.append(unreadable(error, table.name in copied))
             continue
-        needed = _needed(configuration, table, every_field=table.name not in copied)
+        needed = _needed(configuration, table, every_field=not (afresh and table.name in copied))
         if found := list(_differences(live, before, needed)):
             problems += found
         else:
             sound[table.name] = live
     return sound, problems
+
+
+def unreadable(error: UnreadableTable, was_copied: bool) -> SourceProblem:
+    remedy = _remedy(error.remedy, was_copied)
+    return SourceProblem(table=error.table, kind="unreadable", detail=error.cause, remedy=remedy)
 
 
 def _remedy(action: str, was_copied: bool) -> str:
@@ -78,8 +78,9 @@ def _differences(
     live: SourceTable, before: SourceTable | None, needed: list[str]
 ) -> Iterator[SourceProblem]:
     copied = {field.name: field for field in fields(before.columns)} if before else {}
+    leaves = {field.name: field for field in fields(live.columns)}
     for name in dict.fromkeys([*needed, *copied]):
-        now, place = find_field(live.columns, name), f"{live.name}.{name}"
+        now, place = leaves.get(name) or find_field(live.columns, name), f"{live.name}.{name}"
         if now is None:
             withheld = any(f"{name}.".startswith(f"{column}.") for column in live.withheld)
             yield SourceProblem(
@@ -89,7 +90,9 @@ def _differences(
                 detail=f"{place} is under a policy tag, which a copy would lose."
                 if withheld
                 else f"The table {live.name} has no column {name}.",
-                remedy=_remedy("Put it back.", True) if before else "Correct the configuration.",
+                remedy=_remedy("Put it back.", True)
+                if name in copied
+                else "Correct the configuration.",
             )
         elif name in copied and not _compatible(copied[name], now, live.types_inferred):
             yield SourceProblem(

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from onefold_common.contracts.base import Contract
 from onefold_common.contracts.columns import SourceTable
 from onefold_common.contracts.configuration import Configuration, Format, Table
+from onefold_common.contracts.runs import Counts
 from onefold_common.errors import BadInput
 from onefold_common.profiles.tables import STATE
 from onefold_common.warehouse.literals import CHARACTERS_PER_STATEMENT
@@ -52,6 +53,8 @@ class Ledger(Contract):
     width: int = 2  # identifier slots in a row of the links table
     salt: int = 0
     hash_probe: int | None = None
+    counts: Counts = Counts()
+    set_aside: int = 0
     history_loaded: bool = False
     hashed_phones: bool = False
     overruled: bool = False

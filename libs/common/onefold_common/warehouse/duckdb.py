@@ -125,7 +125,7 @@ class DuckDBWarehouse:
                 raise Outage("Another run changed the target meanwhile.", "Run again.")
             for change in changes:
                 table, added = render(change.table), change.add
-                if added and change.remove and change.table in added.find_all(exp.Table):
+                if added and change.remove and _reads(added, change.table):
                     added = exp.select("*").from_(self.store("added", added))
                 if change.remove is not None:
                     self._run(f"DELETE FROM {table} WHERE {render(change.remove)}")
@@ -215,6 +215,10 @@ class DuckDBWarehouse:
         for column, spelled in wanted.items():
             if column.lower() not in taken:
                 self._run(f"ALTER TABLE {name} ADD COLUMN {spelled}")
+
+
+def _reads(query: exp.Query, table: exp.Table) -> bool:
+    return any((t.db, t.name) == (table.db, table.name) for t in query.find_all(exp.Table))
 
 
 def _foreign(relation: exp.Table) -> BadInput:

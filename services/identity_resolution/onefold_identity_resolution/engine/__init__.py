@@ -1,0 +1,1 @@
+"""The reconciliation, as SQL that runs in the warehouse. docs/identity.md gives its rules."""

@@ -1,0 +1,220 @@
+"""Which parts of the source are read into the copies, and the reading itself.
+
+A load's rows are appended at once, and stay unseen until a publication lists the load.
+"""
+
+import hashlib
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+
+from sqlglot import exp
+
+from onefold_common.contracts.columns import SourceTable
+from onefold_common.contracts.configuration import Table, TableField
+from onefold_common.errors import BadInput, UnreadableTable
+from onefold_common.profiles.kinds import Kinds
+from onefold_common.profiles.links import FIELDS_PER_TYPE
+from onefold_common.profiles.state import Load, StoredTable
+from onefold_common.profiles.tables import KEY_COLUMN
+from onefold_common.warehouse.protocol import LOAD_COLUMN, Layout, Warehouse
+from onefold_common.warehouse.sql import column, named, query, sql, union_all
+from onefold_identity_resolution.engine.reading import ROW, Reading, in_loads
+
+FIRST_DAYS = timedelta(days=7)
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Window:
+    """The events that a first reconciliation reads, besides the undated."""
+
+    since: datetime
+    until: datetime | None
+
+    def holds(self, seen: exp.Expr) -> exp.Expr:
+        return sql(
+            "COALESCE(@seen BETWEEN @since AND @until, TRUE)",
+            seen=seen,
+            since=_micros(self.since),
+            until=_micros(self.until) if self.until else 2**63 - 1,
+        )
+
+
+@dataclass(frozen=True)
+class TableChange:
+    stored: StoredTable  # as it will be
+    added: dict[str, int]  # part -> load
+    removed: tuple[int, ...] = ()
+    relink: bool = False  # its links are made anew from the whole copy
+    rows_read: int = 0
+
+    @property
+    def live(self) -> list[int]:
+        return [load.number for load in self.stored.loads.values()]
+
+
+class CopyFailed(Exception):
+    """A table that looked sound could not be read to its end."""
+
+    def __init__(self, error: BadInput, changes: Sequence[TableChange]) -> None:
+        self.error = error
+        self.changes = [change for change in changes if change.added]
+
+
+def load_numbers() -> Iterator[int]:
+    """Above those of any earlier attempt, even of one that was killed and is still writing."""
+    first = time.time_ns() // 1_000_000 << 20
+    return iter(range(first, first + (1 << 30)))
+
+
+def plan_change(
+    before: StoredTable | None,
+    table: Table,
+    live: SourceTable,
+    wanted: Sequence[str],
+    *,
+    number: int,
+    numbers: Iterator[int],
+    partial: bool,
+    reload: bool,
+) -> TableChange:
+    """What it takes for the copy to hold the `wanted` parts as they are now."""
+    _refuse_unfit(table, live)
+    table = Table(
+        name=table.name,
+        type=table.type,
+        time_column=table.time_column,
+        time_format=table.time_format,
+        fields=tuple(
+            TableField(name=field.name, identifier_type=field.identifier_type)
+            for field in sorted(table.identifier_fields, key=lambda field: field.name)
+        ),
+    )
+    if before and not _columns(before.source) <= _columns(live):
+        before = None  # a column's type has grown, so its rows move to a new copy
+    reload = reload or before is None or _keyed_by(before.table) != _keyed_by(table)
+    old = before.loads if before else {}
+    versions = {part.name: part.version for part in live.parts}
+    kept = {
+        name: load
+        for name, load in old.items()
+        if not reload
+        and load.version is not None
+        and load.version == versions.get(name)
+        and (partial or not load.partial)
+    }
+    added = {name: next(numbers) for name in wanted if name not in kept}
+    loads = {
+        name: Load(number=load, version=versions[name], partial=partial)
+        for name, load in added.items()
+    }
+    shape = hashlib.sha256(repr(sorted(_columns(live))).encode()).hexdigest()[:8]
+    return TableChange(
+        StoredTable(
+            number=number,
+            copy_name=before.copy_name if before else f"copy_{number}_{shape}",
+            table=table,
+            source=live,
+            loads=kept | loads,
+            rows=before.rows if before else 0,
+        ),
+        added,
+        removed=tuple(load.number for name, load in old.items() if name not in kept),
+        relink=reload or before is None or before.table != table,
+    )
+
+
+def additions(
+    warehouse: Warehouse,
+    kinds: Kinds,
+    change: TableChange,
+    window: Window | None,
+    erased_keys: exp.Table | None,
+) -> tuple[exp.Table, exp.Query, Layout]:
+    """What `append_all` needs to copy a change's new loads."""
+    reading, source = Reading(change.stored, kinds), change.stored.source
+    rows = query(
+        f"SELECT {ROW}.*, @key FROM @rows AS {ROW} WHERE @wanted",
+        key=named(reading.key(), KEY_COLUMN),
+        rows=warehouse.source.scan(source, change.added),
+        wanted=window.holds(reading.seen())
+        if window and change.stored.table.type == "event"
+        else True,
+    )
+    if erased_keys:
+        rows = query(
+            f"SELECT * FROM @rows AS {ROW} WHERE @key NOT IN (SELECT e.key FROM @erased AS e)",
+            rows=rows,
+            key=column(KEY_COLUMN, ROW),
+            erased=erased_keys,
+        )
+    return warehouse.internal(change.stored.copy_name), rows, _layout(reading)
+
+
+def counted(warehouse: Warehouse, changes: Sequence[TableChange]) -> list[TableChange]:
+    """The changes, each with the number of rows that it read."""
+    counts = [
+        query(
+            f"SELECT @number, COUNT(*) FROM @copy AS {ROW} WHERE @added",
+            number=change.stored.number,
+            copy=warehouse.internal(change.stored.copy_name),
+            added=in_loads(change.added.values()),
+        )
+        for change in changes
+        if change.added
+    ]
+    read = dict(warehouse.rows(union_all(counts))) if counts else {}
+    return [replace(change, rows_read=read.get(change.stored.number, 0)) for change in changes]
+
+
+def find_unreadable(warehouse: Warehouse, changes: Sequence[TableChange]) -> list[UnreadableTable]:
+    """After a failed copy: read each table alone, to learn whose fault it was."""
+    faults = []
+    for change in changes:
+        name = change.stored.table.name
+        try:
+            rows = warehouse.source.scan(change.stored.source, change.added)
+            warehouse.discard(warehouse.store("trial", rows))
+        except BadInput as error:
+            cause = f"The table {name} cannot be read. {error.cause}"
+            faults.append(UnreadableTable(name, cause, error.remedy))
+    return faults
+
+
+def _layout(reading: Reading) -> Layout:
+    table, source = reading.stored.table, reading.stored.source
+    types = {column.name: column.type for column in source.columns if not column.repeated}
+    dates = [
+        name
+        for name in (table.time_column, source.partition_column)
+        if name and table.type == "event" and types.get(name) in ("date", "datetime", "timestamp")
+    ]
+    clusters = [table.time_column] if types.get(table.time_column or "") == "integer" else []
+    return Layout(
+        partition_by=dates[0] if dates else None,
+        cluster_by=(LOAD_COLUMN, *filter(None, clusters)),
+        derived_from=(source.name,),
+        varied=tuple(s.path.name for s in reading.slots if types.get(s.path.name) == "string"),
+    )
+
+
+def _refuse_unfit(table: Table, live: SourceTable) -> None:
+    for name in (column.name for column in live.columns):
+        if name.lower() in (LOAD_COLUMN, KEY_COLUMN):
+            raise BadInput(f"onefold needs the name of {table.name}.{name}.", "Rename the column.")
+    if len(table.identifier_fields) > FIELDS_PER_TYPE:
+        raise BadInput(f"{table.name} has more than {FIELDS_PER_TYPE} identifier columns.")
+
+
+def _columns(source: SourceTable) -> set[tuple[str, str]]:
+    return {(column.name.lower(), column.native_type) for column in source.columns}
+
+
+def _keyed_by(table: Table) -> list[str]:
+    return [field.name for field in table.fields]
+
+
+def _micros(moment: datetime) -> int:
+    return (moment - _EPOCH) // timedelta(microseconds=1)

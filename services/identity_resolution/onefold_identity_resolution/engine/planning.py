@@ -1,0 +1,154 @@
+"""What a publication will hold, worked out from metadata before anything is read."""
+
+from dataclasses import dataclass, replace
+from itertools import count
+
+from onefold_common.contracts.columns import SourceTable
+from onefold_common.contracts.configuration import Configuration, Table
+from onefold_common.errors import BadInput
+from onefold_common.profiles.kinds import Kinds
+from onefold_common.profiles.state import Ledger
+from onefold_common.warehouse.protocol import Warehouse
+from onefold_identity_resolution.engine.loading import (
+    TableChange,
+    Window,
+    load_numbers,
+    plan_change,
+)
+from onefold_identity_resolution.engine.reading import Reading
+
+
+@dataclass(frozen=True)
+class Request:
+    configuration: Configuration
+    datasource: str = ""
+    window: Window | None = None
+    without_events: bool = False  # the first reconciliation's first publication
+    reload: bool = False
+    start_over: bool = False
+    salt: int = 0
+    counts_as_run: bool = True
+
+
+@dataclass(frozen=True)
+class Plan:
+    published: Ledger | None  # what the target holds
+    before: Ledger | None  # the same, unless this publication starts over
+    ledger: Ledger
+    changes: list[TableChange]  # one for each table in `ledger`
+    window: Window | None
+    first_load: int
+
+    @property
+    def touches_rows(self) -> bool:
+        return any(change.added or change.removed or change.relink for change in self.changes)
+
+    @property
+    def rehashed(self) -> bool:
+        before = self.before or self.ledger
+        return (before.salt, before.hash_probe) != (self.ledger.salt, self.ledger.hash_probe)
+
+
+def make_plan(
+    warehouse: Warehouse,
+    published: Ledger | None,
+    request: Request,
+    sound: dict[str, SourceTable],
+    hash_probe: int,
+) -> Plan:
+    """A table that is not `sound` keeps what it has."""
+    configuration = request.configuration
+    before = None if request.start_over else published
+    base = before or Ledger(configuration=configuration, hash_probe=hash_probe)
+    if published and not before:
+        kept = ("revision", "width", "erasure_scopes")
+        base = base.model_copy(update={name: getattr(published, name) for name in kept})
+    salt = max(base.salt, request.salt)
+    rehash = (salt, hash_probe) != (base.salt, base.hash_probe)
+
+    loads = load_numbers()
+    first_load = next(loads)
+    taken = [stored.number for stored in published.tables.values()] if published else []
+    table_numbers = count(max(taken, default=0) + 1)
+    changes = []
+    for table in configuration.used_tables:
+        stored = base.tables.get(table.name)
+        if live := sound.get(table.name):
+            partial = table.type == "event" and request.window is not None
+            change = plan_change(
+                stored,
+                table,
+                live,
+                _wanted_parts(warehouse, table, live, request),
+                number=stored.number if stored else next(table_numbers),
+                numbers=loads,
+                partial=partial,
+                reload=request.reload or rehash,
+            )
+            changes.append(change)
+        elif stored:
+            types = {kind.name for kind in configuration.identifier_types}
+            if rehash or any(f.identifier_type not in types for f in stored.table.fields):
+                raise BadInput(
+                    f"This run must read {table.name} again, and cannot.",
+                    "Reconcile once every source table can be read.",
+                )
+            changes.append(TableChange(stored, {}))
+
+    tables = {change.stored.table.name: change.stored for change in changes}
+    if before and (
+        _rules_differ(before.configuration, configuration) or before.tables.keys() - tables
+    ):
+        changes = [replace(change, relink=True) for change in changes]
+    type_numbers = dict(base.type_numbers)
+    for kind in configuration.identifier_types:
+        type_numbers.setdefault(kind.name, len(type_numbers))
+    ledger = base.model_copy(
+        update={
+            "configuration": configuration,
+            "datasource": request.datasource or base.datasource,
+            "type_numbers": type_numbers,
+            "tables": tables,
+            "salt": salt,
+            "hash_probe": hash_probe,
+            "history_loaded": base.history_loaded or bool(sound and request.window is None),
+        }
+    )
+    kinds = Kinds(ledger)
+    width = max([base.width, *(Reading(stored, kinds).width for stored in tables.values())])
+    ledger = ledger.model_copy(update={"width": width})
+    return Plan(published, before, ledger, changes, request.window, first_load)
+
+
+def _wanted_parts(
+    warehouse: Warehouse, table: Table, live: SourceTable, request: Request
+) -> list[str]:
+    parts = list(live.parts)
+    if table.type == "event" and request.without_events:
+        parts = []
+    elif table.type == "event" and request.window and table.time_column and not table.time_format:
+        parts = warehouse.source.parts_since(live, table.time_column, request.window.since)
+    return [part.name for part in parts]
+
+
+def _rules_differ(old: Configuration, new: Configuration) -> bool:
+    """Whether stored links might be made or judged differently. A new type changes none."""
+
+    def rules(configuration: Configuration) -> set[object]:
+        return {
+            ("region", configuration.default_phone_region),
+            configuration.profile_limits,
+            *(
+                (
+                    kind.name,
+                    kind.role,
+                    kind.format,
+                    kind.guards,
+                    kind.junk_values,
+                    kind.junk_patterns,
+                )
+                for kind in configuration.identifier_types
+            ),
+        }
+
+    return not rules(old) <= rules(new)

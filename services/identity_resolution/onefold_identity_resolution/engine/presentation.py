@@ -1,0 +1,33 @@
+"""The part of a configuration that applies at once, with no reconciliation."""
+
+from onefold_common.contracts.configuration import Configuration, Table, TableField
+
+
+def with_presentation(applied: Configuration, latest: Configuration) -> Configuration:
+    """`applied`, with the labels, descriptions, visibility and user model of `latest`."""
+    newer = {table.name: table for table in latest.used_tables}
+    tables = tuple(
+        _relabelled(table, newer[table.name]) if table.name in newer else table
+        for table in applied.tables
+    )
+    used = {table.name for table in applied.used_tables}
+    model = latest.user_model and tuple(
+        field.model_copy(update={"sources": sources})
+        for field in latest.user_model
+        # The others wait for the update that loads their tables.
+        if (sources := tuple(s for s in field.sources if _table_of(latest, s) in used))
+    )
+    return applied.model_copy(update={"tables": tables, "user_model": model})
+
+
+def _table_of(configuration: Configuration, source: str) -> str | None:
+    found = configuration.split_source(source)
+    return found[0].name if found else None
+
+
+def _relabelled(table: Table, newer: Table) -> Table:
+    types = {field.name: field.identifier_type for field in table.fields}
+    fields: dict[str, TableField] = {field.name: field for field in table.fields}
+    for field in newer.fields:
+        fields[field.name] = field.model_copy(update={"identifier_type": types.get(field.name)})
+    return table.model_copy(update={"fields": tuple(fields.values())})

@@ -1,0 +1,193 @@
+"""Carries out a plan: copy, resolve, and make it all visible in one step."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from sqlglot import exp
+
+from onefold_common.errors import BadInput
+from onefold_common.profiles import tables
+from onefold_common.profiles.kinds import Kinds
+from onefold_common.profiles.links import links_shape
+from onefold_common.profiles.state import Ledger
+from onefold_common.warehouse.literals import literal_rows, no_rows
+from onefold_common.warehouse.protocol import LOAD_COLUMN, Change, Layout, Warehouse
+from onefold_common.warehouse.sql import Scalar, column, query, sql
+from onefold_identity_resolution.engine.loading import CopyFailed, additions, counted
+from onefold_identity_resolution.engine.outputs import define_outputs, schema_rows
+from onefold_identity_resolution.engine.planning import Plan
+from onefold_identity_resolution.engine.preparing import prepare
+from onefold_identity_resolution.engine.profiles import Resolved, resolve_scope
+from onefold_identity_resolution.engine.totals import afterwards, with_totals
+from onefold_identity_resolution.engine.user_model import (
+    ModelField,
+    registered,
+    resolve_model,
+    users_table_name,
+    watched_fields,
+)
+from onefold_identity_resolution.engine.user_table import UserTable
+from onefold_identity_resolution.engine.verdicts import Inbox
+
+STEPS = ("Copying rows", "Finding identifiers", "Linking people", "Publishing profiles")
+
+# A table that grows by this many rows, and more than doubles, is quicker to link anew.
+_MANY_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Published:
+    ledger: Ledger
+    rows_read: dict[str, int]
+    merges: int = 0
+    splits: int = 0
+
+
+def publish(
+    warehouse: Warehouse, plan: Plan, inbox: Inbox, on_step: Callable[[str], None]
+) -> Published:
+    configuration = registered(plan.ledger)
+    model = resolve_model(plan.ledger, configuration)
+    on_step(STEPS[0])
+    warehouse.prepare()
+    try:
+        changes = _copy(warehouse, plan)
+    except BadInput as error:
+        raise CopyFailed(error, plan.changes) from None
+    plan = _with_counts(warehouse, plan)
+
+    ledger, resolved, must_purge = plan.ledger, None, bool(inbox.erasures)
+    if plan.touches_rows or inbox.ids:
+        on_step(STEPS[1])
+        prepared = prepare(warehouse, plan, inbox, watched_fields(model))
+        on_step(STEPS[2])
+        ledger, resolved = prepared.ledger, resolve_scope(warehouse, plan, prepared)
+        changes += prepared.changes + resolved.changes(warehouse)
+        must_purge |= prepared.erased_rows
+
+    on_step(STEPS[3])
+    ledger = ledger.model_copy(update={"users_table": users_table_name(model)})
+    changes += _users(warehouse, plan, ledger, model, resolved)
+    ledger, merges, splits = with_totals(warehouse, ledger, plan.before, resolved)
+    ledger = _succeeding(plan.published, ledger)
+    listed: dict[str, list[tuple[Scalar, ...]]] = {tables.STATE: list(ledger.pieces())}
+    if plan.touches_rows:
+        listed[tables.LOADS] = [(number,) for change in plan.changes for number in change.live]
+    schema = schema_rows(configuration)
+    if plan.before is None or schema != schema_rows(registered(plan.before)):
+        listed[tables.SCHEMA_INFO] = schema
+    changes += [
+        Change(
+            warehouse.internal(name), exp.true(), literal_rows(warehouse, tables.SHAPES[name], rows)
+        )
+        for name, rows in listed.items()
+    ]
+    if plan.published is None:  # the tables are empty
+        changes = [replace(c, remove=None) if c.remove == exp.true() else c for c in changes]
+    elif plan.before is None:
+        forgotten = (tables.OVERRULES, tables.ERASED_KEYS)
+        changes = [Change(warehouse.internal(name), exp.true()) for name in forgotten] + changes
+
+    define_outputs(warehouse, ledger, only_missing=True)
+    warehouse.publish(
+        [change for change in changes if change.remove or change.add],
+        only_if=query(
+            "SELECT COALESCE(MAX(revision), 0) = @expected FROM @state",
+            state=warehouse.internal(tables.STATE),
+            expected=plan.ledger.revision,
+        ),
+    )
+    if plan.published:
+        define_outputs(warehouse, ledger)
+    if must_purge:
+        warehouse.purge()
+    rows_read = {change.stored.table.name: change.rows_read for change in plan.changes}
+    return Published(ledger, rows_read, merges, splits)
+
+
+def _copy(warehouse: Warehouse, plan: Plan) -> list[Change]:
+    """Append the new loads. Returns the removal of those they replace, and of abandoned ones."""
+    ledger, kinds = plan.ledger, Kinds(plan.ledger)
+    wanted, removals = [], []
+    if plan.published is None or plan.published.width != ledger.width:
+        wanted += [
+            (warehouse.internal(name), no_rows(shape), Layout())
+            for name, shape in tables.SHAPES.items()
+        ]
+        varied = tuple(f"value_{slot}" for slot in range(ledger.width))
+        links = no_rows({**links_shape(ledger.width), "bpp_user_id": "INT64"})
+        layout = Layout(cluster_by=("source", "key"), varied=varied)
+        wanted.append((warehouse.internal(tables.LINKS), links, layout))
+    reuses_keys = plan.before and plan.before.erasure_scopes and not plan.rehashed
+    erased_keys = warehouse.internal(tables.ERASED_KEYS) if reuses_keys else None
+    for change in plan.changes:
+        copy = warehouse.internal(change.stored.copy_name)
+        exists = warehouse.columns(copy) is not None
+        if change.added or not exists:
+            wanted.append(additions(warehouse, kinds, change, plan.window, erased_keys))
+        if exists and (change.added or change.removed):
+            newest = max((n for n in change.live if n < plan.first_load), default=0)
+            dead = sql(
+                "@load IN (@removed) OR @load > @newest AND @load < @first",
+                load=column(LOAD_COLUMN),
+                removed=[number for number in change.removed if number < newest] or [0],
+                newest=newest,
+                first=plan.first_load,
+            )
+            removals.append(Change(copy, remove=dead))
+    if wanted:
+        warehouse.append_all(wanted)
+    return removals
+
+
+def _with_counts(warehouse: Warehouse, plan: Plan) -> Plan:
+    changes = [
+        replace(change, relink=True)
+        if change.rows_read > max(_MANY_ROWS, 2 * change.stored.rows)
+        else change
+        for change in counted(warehouse, plan.changes)
+    ]
+    return replace(plan, changes=changes)
+
+
+def _users(
+    warehouse: Warehouse,
+    plan: Plan,
+    ledger: Ledger,
+    model: list[ModelField],
+    resolved: Resolved | None,
+) -> list[Change]:
+    """The touched profiles' rows; or, under a new model, every profile's in a new table."""
+    users, table = (
+        UserTable(warehouse, Kinds(ledger), model),
+        warehouse.internal(ledger.users_table),
+    )
+    is_new = plan.before is None or plan.before.users_table != ledger.users_table
+    if is_new:
+        profiles, links = afterwards(warehouse, ledger, plan.before, resolved, list(users.tables))
+        replaced: exp.Expr = exp.true()
+    elif resolved:
+        profiles, links = resolved.profiles, resolved.stamped(list(users.tables))
+        replaced = resolved.old_profiles
+    else:
+        return []
+    rows = users.rows(profiles, warehouse.store("user_keys", users.keys(links)))
+    if is_new:
+        layout = Layout(cluster_by=("bpp_user_id",), varied=users.identifier_fields())
+        warehouse.append_all([(table, rows.limit(0), layout)])
+    return [Change(table, replaced, rows)]
+
+
+def _succeeding(published: Ledger | None, ledger: Ledger) -> Ledger:
+    def stored(ledger: Ledger) -> set[str]:
+        return {ledger.users_table, *(table.copy_name for table in ledger.tables.values())}
+
+    old = published or ledger
+    unused = sorted(old.tables.keys() - ledger.tables.keys())
+    return ledger.model_copy(
+        update={
+            "revision": ledger.revision + 1,
+            "obsolete_tables": tuple(sorted(stored(old) - stored(ledger))),
+            "obsolete_views": tuple(map(tables.stamped_view, unused)),
+        }
+    )

@@ -1,0 +1,72 @@
+"""From links to profiles: the rules in their order. A rebuild and an update both run this."""
+
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from onefold_common.profiles.links import Links
+from onefold_common.profiles.state import Ledger
+from onefold_common.warehouse.protocol import Warehouse
+from onefold_common.warehouse.sql import query
+from onefold_identity_resolution.engine.components import components
+from onefold_identity_resolution.engine.graph import build_graph
+from onefold_identity_resolution.engine.grouping import group
+from onefold_identity_resolution.engine.shared import shared_identifiers
+from onefold_identity_resolution.engine.size_limits import within_limits
+
+# An identifier set aside for one of these reasons is a wall: no change travels through it.
+WALL_REASONS = ("many_strong_values", "many_devices", "many_people", "blocked")
+
+# Links that the rules did not follow. The profiles at their ends depend on each other.
+_UNFOLLOWED = """
+    WITH loose AS (SELECT node FROM @disputed
+                   UNION ALL
+                   SELECT node FROM @members WHERE reason IN ('shared_login', 'oversized')),
+    cut AS (SELECT a, b FROM @pairs
+            WHERE a IN (SELECT node FROM loose) OR b IN (SELECT node FROM loose)),
+    ends AS (SELECT node, COALESCE(label, node) AS label FROM @members
+             WHERE COALESCE(reason, '') NOT IN (@walls)
+               AND node IN (SELECT a FROM cut UNION ALL SELECT b FROM cut))
+    SELECT DISTINCT x.label AS a, y.label AS b
+    FROM cut JOIN ends AS x ON x.node = cut.a JOIN ends AS y ON y.node = cut.b
+    WHERE x.label <> y.label"""
+
+_EVERY_MEMBER = "SELECT node, label FROM @labels UNION DISTINCT SELECT label, label FROM @labels"
+
+
+@dataclass(frozen=True)
+class Resolution:
+    members: exp.Table  # node, type, reason, label
+    profiles: exp.Query  # label, known
+    nameless: exp.Query  # node: what names nobody
+    _unfollowed: exp.Query
+
+    def components(self, warehouse: Warehouse) -> exp.Query:
+        """(node, label) over profile labels: those that an update must resolve together."""
+        return query(_EVERY_MEMBER, labels=components(warehouse, self._unfollowed).labels)
+
+
+def resolve(
+    warehouse: Warehouse,
+    ledger: Ledger,
+    links: Links,
+    verdicts: exp.Table | exp.Query,
+    walls: exp.Table | exp.Query,
+) -> Resolution:
+    """`links` must hold every row of each identifier in them, `walls` (node, reason) excepted."""
+    graph = build_graph(warehouse, ledger, links, verdicts)
+    grouping = group(graph, shared_identifiers(graph, walls))
+    members, profiles = within_limits(graph, grouping, ledger.configuration.profile_limits)
+    warehouse.discard(graph.nodes)
+    return Resolution(
+        members,
+        profiles,
+        query("SELECT node FROM @members WHERE label IS NULL", members=members),
+        query(
+            _UNFOLLOWED,
+            disputed=grouping.disputed,
+            members=members,
+            pairs=graph.pairs,
+            walls=WALL_REASONS,
+        ),
+    )

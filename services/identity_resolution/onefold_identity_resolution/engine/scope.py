@@ -1,0 +1,63 @@
+"""The links that a run resolves again."""
+
+from dataclasses import dataclass, replace
+
+from sqlglot import exp
+
+from onefold_common.profiles.links import Links
+from onefold_common.warehouse.protocol import Warehouse
+from onefold_common.warehouse.sql import query, sql, union_all
+
+
+@dataclass(frozen=True)
+class Scope:
+    warehouse: Warehouse
+    stored: Links  # as last published
+    fresh: Links  # what they become
+    superseded: exp.Table | None  # the keys of the stored links that go; None for all of them
+    in_pairs: bool  # some keys have several rows, which move together
+
+    def is_superseded(self) -> exp.Expr:
+        if self.superseded is None:
+            return exp.true()
+        return sql("key IN (SELECT s.key FROM @keys AS s)", keys=self.superseded)
+
+    def old(self) -> Links:
+        return replace(self.stored, relation=self.stored.select(self.is_superseded()))
+
+    def outside(self, condition: exp.Expr | None = None) -> Links:
+        """The stored links that stay as they are."""
+        stays = sql("@wanted AND NOT @goes", wanted=condition or True, goes=self.is_superseded())
+        return replace(self.stored, relation=self.stored.select(stays))
+
+    def afterwards(self) -> Links:
+        both = union_all([self.fresh.select(), self.outside().select()])
+        return replace(self.fresh, relation=both)
+
+    def with_fresh(self, rows: exp.Query) -> "Scope":
+        stored = self.warehouse.store("links", rows)
+        return replace(self, fresh=replace(self.fresh, relation=stored))
+
+    def revisit(self, nodes: exp.Query) -> "Scope":
+        """Take in every stored link that holds one of the nodes."""
+        if self.superseded is None:
+            return self
+        taken = self.outside(self.stored.holds(nodes)).select()
+        if self.in_pairs:
+            taken = self.stored.select(sql("key IN (SELECT t.key FROM @taken AS t)", taken=taken))
+        rows = self.warehouse.store("revisited", taken)
+        stored = self.warehouse.store_all({
+            "links": union_all([self.fresh.select(), replace(self.fresh, relation=rows).select()]),
+            "superseded": query(
+                "SELECT key FROM @keys UNION ALL SELECT key FROM @rows",
+                keys=self.superseded,
+                rows=rows,
+            ),
+        })  # fmt: skip
+        fresh = replace(self.fresh, relation=stored["links"])
+        return replace(self, fresh=fresh, superseded=stored["superseded"])
+
+    def everything(self) -> "Scope":
+        if self.superseded is None:
+            return self
+        return replace(self.with_fresh(self.afterwards().select()), superseded=None)

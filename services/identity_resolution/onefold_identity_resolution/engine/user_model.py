@@ -1,0 +1,121 @@
+"""The user model, resolved against the copies that exist."""
+
+import hashlib
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from onefold_common.contracts.checks import require_no_blockers
+from onefold_common.contracts.columns import DataType
+from onefold_common.contracts.configuration import Configuration, IdentifierType, Rule, TableField
+from onefold_common.contracts.user_model import fold_user_model, shared_type
+from onefold_common.identifiers.normalise import is_junk
+from onefold_common.profiles.state import Ledger, StoredTable
+from onefold_common.warehouse.fields import FieldPath, fields, find_field
+from onefold_common.warehouse.flags import as_flag
+from onefold_common.warehouse.sql import sql
+
+_CASTS: dict[DataType | None, str] = {
+    "float": "FLOAT64",
+    "datetime": "DATETIME",
+    "timestamp": "TIMESTAMP",
+}
+_NOT_COMPARABLE = ("json", "struct", "other")
+
+
+@dataclass(frozen=True)
+class FieldSource:
+    table: StoredTable
+    path: FieldPath
+    kind: IdentifierType | None
+
+
+@dataclass(frozen=True)
+class ModelField:
+    name: str
+    rule: Rule
+    sources: tuple[FieldSource, ...]
+
+    def candidate(self, source: FieldSource, value: exp.Expr, *, whole: bool = False) -> exp.Expr:
+        """A source's value in the field's type; NULL if it must not win. `whole` is a list."""
+        data_type = source.path.type
+        if self.rule in ("any", "all"):
+            return as_flag(value)
+        if whole or data_type in _NOT_COMPARABLE:
+            text = "NULLIF(NULLIF(TO_JSON_STRING(@value), 'null'), '[]')"
+            return sql(text, value=value)
+        if data_type == "string":
+            value = sql("CAST(@value AS STRING)", value=value)
+            blank = sql(r"REGEXP_CONTAINS(@value, r'^[\s\x{a0}]*$')", value=value)
+            if kind := source.kind:
+                blank = is_junk(value, kind.format, kind.junk_values, kind.junk_patterns)
+            return sql("IF(@blank, NULL, @value)", blank=blank, value=value)
+        if data_type == "float":
+            value = sql("IF(IS_NAN(@value), NULL, @value)", value=value)
+        wider = shared_type(other.path.type for other in self.sources)
+        if wider != data_type and wider in _CASTS:
+            return sql(f"CAST(@value AS {_CASTS[wider]})", value=value)
+        return value
+
+
+def registered(ledger: Ledger) -> Configuration:
+    """The configuration with every field of each copied table listed, under its real type."""
+    tables = []
+    for table in ledger.configuration.tables:
+        if stored := ledger.tables.get(table.name):
+            paths = {path.name: path for path in fields(stored.source.columns)}
+            listed = {field.name: field for field in table.fields}
+            for name in listed.keys() - paths.keys():
+                if path := find_field(stored.source.columns, name):
+                    paths.pop(".".join(step.name for step in path.steps) * (not path.key), None)
+                    paths[name] = path
+            typed = tuple(
+                (listed.get(name) or TableField(name=name)).model_copy(
+                    update={"data_type": path.type, "repeated": path.repeated}
+                )
+                for name, path in sorted(paths.items(), key=lambda item: _place(stored, item[1]))
+            )
+            table = table.model_copy(update={"fields": typed})
+        tables.append(table)
+    configuration = ledger.configuration.model_copy(update={"tables": tuple(tables)})
+    if configuration.user_model is None:
+        return configuration.model_copy(update={"user_model": fold_user_model(configuration)})
+    return configuration
+
+
+def resolve_model(ledger: Ledger, configuration: Configuration) -> list[ModelField]:
+    """`configuration` is the registered one. Sources that are not copied yet are left out."""
+    require_no_blockers(configuration)
+    kinds = {kind.name: kind for kind in configuration.identifier_types}
+    model = []
+    for field in configuration.user_model or ():
+        sources = []
+        for table, name in filter(None, map(configuration.split_source, field.sources)):
+            stored = ledger.tables.get(table.name)
+            if stored and (path := find_field(stored.source.columns, name)):
+                types = [f.identifier_type for f in stored.table.fields if f.name == name]
+                sources.append(
+                    FieldSource(stored, path, kinds.get(types[0] or "") if types else None)
+                )
+        model.append(ModelField(field.name, field.rule, tuple(sources)))
+    return model
+
+
+def users_table_name(model: list[ModelField]) -> str:
+    """Changes with the model, so that a new one is built beside the old."""
+    described = [
+        (field.name, field.rule, [(s.table.copy_name, s.path.name) for s in field.sources])
+        for field in model
+    ]
+    return f"users_{hashlib.sha256(repr(described).encode()).hexdigest()[:12]}"
+
+
+def watched_fields(model: list[ModelField]) -> dict[str, list[str]]:
+    watched: dict[str, list[str]] = {}
+    for source in (source for field in model for source in field.sources):
+        watched.setdefault(source.table.table.name, []).append(source.path.name)
+    return watched
+
+
+def _place(stored: StoredTable, path: FieldPath) -> tuple[int, str]:
+    return stored.source.columns.index(path.steps[0]), path.name if path.key else ""

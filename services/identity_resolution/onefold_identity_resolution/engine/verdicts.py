@@ -1,0 +1,69 @@
+"""What editors asked for through the inbox: block, trust, clear and erase."""
+
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from onefold_common.profiles.kinds import Kinds
+from onefold_common.profiles.tables import INBOX, OVERRULES
+from onefold_common.warehouse.protocol import Change, Warehouse
+from onefold_common.warehouse.sql import query, sql
+
+_KEYED = """
+    SELECT *, @node AS node FROM (SELECT *, @type AS type FROM @rows AS r) WHERE type IS NOT NULL"""
+
+_LATEST = """
+    SELECT node, verdict, type_name, value
+    FROM (SELECT node, verdict, type_name, value, 0 AS sent FROM @stored
+          UNION ALL SELECT node, verdict, type_name, value, sent FROM @pending
+          WHERE verdict <> 'erase')
+    WHERE node NOT IN (@erased)
+    QUALIFY ROW_NUMBER() OVER (PARTITION BY node ORDER BY sent DESC, verdict) = 1
+        AND verdict <> 'clear'"""
+
+
+@dataclass(frozen=True)
+class Inbox:
+    """The rows that were waiting when the run began."""
+
+    ids: tuple[str, ...] = ()
+    erasures: int = 0
+
+    def rows(self, warehouse: Warehouse, kinds: Kinds) -> exp.Query:
+        """(verdict, type, value, node, ...)."""
+        waiting = query(
+            "SELECT * FROM @inbox WHERE @listed",
+            inbox=warehouse.internal(INBOX),
+            listed=self._listed(),
+        )
+        return _keyed(kinds, waiting)
+
+    def emptied(self, warehouse: Warehouse) -> list[Change]:
+        return [Change(warehouse.internal(INBOX), remove=self._listed())] if self.ids else []
+
+    def _listed(self) -> exp.Expr:
+        return sql("id IN (@ids)", ids=self.ids) if self.ids else exp.false()
+
+
+def read_inbox(warehouse: Warehouse) -> Inbox:
+    rows = warehouse.rows(query("SELECT id, verdict FROM @inbox", inbox=warehouse.internal(INBOX)))
+    return Inbox(tuple(id for id, _ in rows), sum(verdict == "erase" for _, verdict in rows))
+
+
+def current_overrules(
+    warehouse: Warehouse, kinds: Kinds, inbox: Inbox, erased_nodes: exp.Query
+) -> exp.Table:
+    """(node, verdict, type_name, value): the last word on each identifier."""
+    return warehouse.store(
+        "overrules",
+        query(
+            _LATEST,
+            stored=_keyed(kinds, warehouse.internal(OVERRULES)),
+            pending=inbox.rows(warehouse, kinds),
+            erased=erased_nodes,
+        ),
+    )
+
+
+def _keyed(kinds: Kinds, rows: exp.Table | exp.Query) -> exp.Query:
+    return query(_KEYED, node=kinds.node(), type=kinds.number_of(sql("type_name")), rows=rows)
