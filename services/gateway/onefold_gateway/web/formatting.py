@@ -1,5 +1,6 @@
 """Template filters: figures and names as a person reads them."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from hashlib import blake2b
 
@@ -8,8 +9,22 @@ def number(value: int | None) -> str:
     return "–" if value is None else f"{value:,}"
 
 
+def brief(value: int) -> str:
+    """At most five characters, for a narrow place."""
+    for unit, letter in ((10**9, "B"), (10**6, "M"), (10**3, "K")):
+        if value >= max(unit * 0.9995, 10_000):
+            return f"{value / unit:.3g}{letter}"
+    return number(value)
+
+
 def counted(value: int, singular: str, plural: str = "") -> str:
     return f"{value:,} {singular if value == 1 else plural or singular + 's'}"
+
+
+def listed(names: Iterable[str], at_most: int = 8) -> str:
+    every = list(names)
+    more = len(every) - at_most
+    return ", ".join(every[:at_most]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def share(part: int, whole: int) -> str:
@@ -37,14 +52,30 @@ def duration(seconds: float) -> str:
     return f"{minutes} min" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
 
 
+def shown(value: object) -> str:
+    """A value from the warehouse."""
+    match value:
+        case bool():
+            return "Yes" if value else "No"
+        case list() | tuple():
+            return ", ".join(map(shown, value))
+        case datetime():
+            return f"{iso(value)[:16].replace('T', ' ')} UTC"
+        case _:
+            return "" if value is None else str(value)
+
+
 def iso(moment: datetime) -> str:
     """A time with no zone comes from the warehouse, and is in UTC."""
     return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat(timespec="seconds")
 
 
-def anchor(*names: str) -> str:
+def anchor(*names: object) -> str:
     """An element id for names that may hold any character."""
-    return "n" + blake2b(repr(names).encode(), digest_size=8).hexdigest()
+    return "n" + blake2b(repr([str(name) for name in names]).encode(), digest_size=8).hexdigest()
 
 
-FILTERS = {each.__name__: each for each in (number, counted, share, size, duration, iso, anchor)}
+FILTERS = {
+    each.__name__: each
+    for each in (number, brief, counted, listed, share, size, duration, shown, iso, anchor)
+}

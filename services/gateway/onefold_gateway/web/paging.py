@@ -17,6 +17,7 @@ class Page(Generic[Item]):
     size: int
     total: int
     query: Mapping[str, str]
+    parameter: str
 
     @property
     def count(self) -> int:
@@ -31,22 +32,16 @@ class Page(Generic[Item]):
         return self.first + len(self.items) - 1
 
     def link(self, number: int) -> str:
-        return "?" + urlencode({**self.query, "page": number})
+        return "?" + urlencode({**self.query, self.parameter: number})
 
 
 class Search:
-    """The `q` and `page` of an address."""
-
-    def __init__(
-        self,
-        request: Request,
-        q: Annotated[str, Query(max_length=2000)] = "",
-        page: Annotated[int, Query(ge=1, le=10_000_000)] = 1,
-    ) -> None:
-        self.text = q
-        self.number = page
+    def __init__(self, request: Request, text: str, number: int, parameter: str) -> None:
+        self.text = text
+        self.number = number
         self.query = dict(request.query_params)
-        self._words = q.casefold().split()
+        self._parameter = parameter
+        self._words = text.casefold().split()
 
     def finds(self, *texts: str) -> bool:
         """Whether every word searched for occurs in one of `texts`."""
@@ -59,7 +54,20 @@ class Search:
         """A page past the end, as after a removal, gives the last one."""
         number = max(1, min(self.number, -(-len(items) // size)))
         shown = items[(number - 1) * size : number * size]
-        return Page(shown, number, size, len(items), self.query)
+        return Page(shown, number, size, len(items), self.query, self._parameter)
 
 
-Searched = Annotated[Search, Depends()]
+_Text = Annotated[str, Query(max_length=2000)]
+_Number = Annotated[int, Query(ge=1, le=10_000_000)]
+
+
+async def _search(request: Request, q: _Text = "", page: _Number = 1) -> Search:
+    return Search(request, q, page, "page")
+
+
+async def _table_search(request: Request, table_q: _Text = "", table_page: _Number = 1) -> Search:
+    return Search(request, table_q, table_page, "table_page")
+
+
+Searched = Annotated[Search, Depends(_search)]
+SearchedTables = Annotated[Search, Depends(_table_search)]  # for a second list on one page

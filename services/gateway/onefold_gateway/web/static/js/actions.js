@@ -6,7 +6,7 @@ import { call } from "./api.js";
 import { on } from "./dom.js";
 import { release } from "./morph.js";
 import { tell, toast } from "./overlays.js";
-import { outdateRedraws, redraw } from "./page.js";
+import { holdRedraws, redraw } from "./page.js";
 
 export function valueOf(control) {
   if (control.type === "checkbox" && !control.hasAttribute("value")) return control.checked;
@@ -35,21 +35,25 @@ export async function perform(source, button, request) {
   const error = source.querySelector(".form-error");
   if (error) error.textContent = "";
   button?.setAttribute("aria-busy", "true");
-  outdateRedraws();
+  const resumeRedraws = holdRedraws();
+  const { then, toast: said } = source.dataset;
   try {
     await request();
-    release(source.elements ?? []);
-    if (source.dataset.then) return location.assign(source.dataset.then);
-    source.closest("dialog")?.close();
-    const said = source.dataset.toast;
-    await redraw();
-    if (said) toast(said);
   } catch (refusal) {
+    resumeRedraws();
+    button?.removeAttribute("aria-busy");
     if (error) error.textContent = refusal.message;
     else tell("That did not work", refusal.message);
-  } finally {
-    button?.removeAttribute("aria-busy");
+    return redraw();
   }
+  release(source.elements ?? []);
+  if (then) return location.assign(then);
+  resumeRedraws();
+  source.closest("dialog")?.close();
+  source.dispatchEvent(new Event("performed", { bubbles: true }));
+  await redraw();
+  button?.removeAttribute("aria-busy");
+  if (said) toast(said);
 }
 
 const fixedBody = (element) => JSON.parse(element.dataset.body ?? "{}");

@@ -1,38 +1,36 @@
 // Calls to the public API, which is the only way a page changes anything.
 
 export class Refusal extends Error {
-  constructor(status, { cause, remedy }) {
+  constructor(status, { code, cause, remedy }) {
     super([cause, remedy].filter(Boolean).join(" "));
     this.status = status;
+    this.code = code;
   }
 
   /** True when the same request may succeed later. */
   get passing() {
-    return [0, 429, 502, 503, 504].includes(this.status);
+    return [0, 202, 429, 502, 503, 504].includes(this.status) && this.code !== "failed";
   }
 }
 
-export const csrfToken = () => document.querySelector("meta[name=csrf-token]").content;
+export function headers(type = "application/json") {
+  return { "Content-Type": type, "X-CSRF-Token": document.querySelector("meta[name=csrf-token]").content };
+}
 
-/** Sends `body` as JSON, or as it is if it is a file. `route` is "METHOD /path". */
-export async function call(route, body, headers = {}) {
+/** `route` is "METHOD /path". A file is sent as it is, anything else as JSON. */
+export async function call(route, body, moreHeaders = {}) {
   const [method, path] = route.split(" ");
-  const isFile = body instanceof File;
-  let response;
-  try {
-    response = await fetch(path, {
-      method,
-      headers: {
-        "Content-Type": isFile ? "application/octet-stream" : "application/json",
-        "X-CSRF-Token": csrfToken(),
-        ...headers,
-      },
-      body: isFile || body === undefined ? body : JSON.stringify(body),
-    });
-  } catch {
+  const address = new URL(path, location.href);
+  // Naming the datasource keeps a forgotten tab from changing the one that came after it.
+  const { datasource } = document.getElementById("page").dataset;
+  if (datasource) address.searchParams.set("datasource", datasource);
+  const content = body instanceof File
+    ? { body, headers: headers("application/octet-stream") }
+    : { body: JSON.stringify(body), headers: { ...headers(), ...moreHeaders } };
+  const response = await fetch(address, { method, ...content }).catch(() => {
     throw new Refusal(0, { cause: "onefold cannot be reached.", remedy: "Check your connection." });
-  }
+  });
   const reply = await response.json().catch(() => null);
-  if (response.ok) return reply;
+  if (response.ok && reply?.code !== "pending") return reply;
   throw new Refusal(response.status, reply?.cause ? reply : { cause: "The server gave no usable answer.", remedy: "Try again." });
 }

@@ -5,19 +5,24 @@ import { morph } from "./morph.js";
 const QUICK_MS = 700;
 const CALM_MS = 5000;
 let latest = 0;
+let holds = 0;
 
-/** Discards redraws under way: they were asked for before something changed. */
-export function outdateRedraws() {
+/** A page fetched while a change is on its way would show the old state: until released, none is. */
+export function holdRedraws() {
   latest += 1;
+  holds += 1;
+  return () => (holds -= 1);
 }
 
-export async function redraw(address = location.href, request = {}) {
+export async function redraw() {
+  if (holds) return;
   const mine = ++latest;
-  const response = await fetch(address, request).catch(() => null);
+  const response = await fetch(location.href).catch(() => null);
   const text = await response?.text().catch(() => null);
   if (mine !== latest || !text) return;
-  if (response.redirected || response.status === 401) return location.assign(response.url);
+  if (response.redirected) return location.assign(response.url);
   if (response.status === 429 || response.status >= 500) return;
+  if (!response.ok) return location.reload();
   const fresh = new DOMParser().parseFromString(text, "text/html");
   const hadFocus = document.activeElement !== document.body;
   morph(byId("page"), fresh.getElementById("page"));
@@ -29,35 +34,25 @@ async function hasChanged() {
   const response = await fetch("/pulse").catch(() => null);
   byId("offline").hidden = response !== null && response.status < 500;
   if (response?.status === 401) return true;
-  return response?.ok && (await response.text()) !== byId("page").dataset.pulse;
+  return response?.ok && (await response.text().catch(() => "")) !== byId("page").dataset.pulse;
 }
 
 async function watch() {
-  try {
-    const busy = document.querySelector("[aria-busy=true]");
-    if (!document.hidden && !busy && (document.querySelector("[data-live]") || (await hasChanged()))) await redraw();
-  } finally {
-    later();
+  const has = (selector) => document.querySelector(selector);
+  for (let calmFor = 0; ; calmFor += QUICK_MS) {
+    await new Promise((resume) => setTimeout(resume, QUICK_MS));
+    if (document.hidden || (calmFor < CALM_MS && !has("[data-live], [data-working]"))) continue;
+    calmFor = 0;
+    if (has("[data-live]") || (await hasChanged())) await redraw();
   }
 }
-
-function later() {
-  const working = document.querySelector("[data-live], [data-working]");
-  const timer = setTimeout(watch, working ? QUICK_MS : CALM_MS);
-  // A redraw may have shown that work has begun.
-  hurry = working ? null : () => (clearTimeout(timer), later());
-}
-
-let hurry = null;
-document.addEventListener("redrawn", () => {
-  if (document.querySelector("[data-live], [data-working]")) hurry?.();
-});
-if (byId("page").dataset.pulse) later();
+watch();
 
 // Search and filter forms apply as the person types, and keep their place in the address.
 let typing;
 function filter(form) {
-  const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+  const kept = [...new URLSearchParams(location.search)].filter(([name]) => !form.elements[name] && !/page$|^field$/.test(name));
+  const query = new URLSearchParams([...kept, ...new FormData(form)].filter(([, value]) => value));
   history.replaceState(null, "", `${location.pathname}${query.size ? `?${query}` : ""}`);
   redraw();
 }
@@ -65,7 +60,7 @@ on("input", "form[data-filter]", (form) => {
   clearTimeout(typing);
   typing = setTimeout(filter, 150, form);
 });
-on("submit", "form[data-filter]", (form, event) => {
+on("submit", "form[data-filter]:not([data-api])", (form, event) => {
   event.preventDefault();
   filter(form);
 });

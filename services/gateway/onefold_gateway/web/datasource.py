@@ -1,0 +1,96 @@
+"""The Datasource Manager."""
+
+from collections import defaultdict
+
+from fastapi import APIRouter, Response
+
+from onefold_common.contracts.runs import SourceProblem
+from onefold_common.profiles import tables as generated
+from onefold_common.warehouse.bigquery.names import default_target, internal_dataset
+from onefold_gateway.problems import HttpProblem
+from onefold_gateway.web import listings
+from onefold_gateway.web.paging import Searched, SearchedTables
+from onefold_gateway.web.visit import ActiveVisit, Elsewhere, Visit
+
+router = APIRouter(prefix="/datasource")
+
+
+@router.get("")
+async def manager(visit: ActiveVisit, search: Searched, table_search: SearchedTables) -> Response:
+    configuration, problems = visit.configuration, _problems(visit)
+    tables = [table for table in configuration.used_tables if table_search.finds(table.name)]
+    tables.sort(key=lambda table: table.name not in problems)
+    runs = visit.resolution.runs
+    return visit.render(
+        "datasource/manager.html",
+        facts=await _facts(visit),
+        types=listings.identifier_types(configuration),
+        search=search,
+        page=search.page(listings.user_fields(configuration, search), 10),
+        table_search=table_search,
+        tables=table_search.page(tables, 20),
+        problems=problems,
+        rows={table.name: table.rows for run in runs[:1] for table in run.tables},
+        generated=generated,
+        revision=visit.registry.version,
+    )
+
+
+@router.get("/fields")
+async def fields(visit: ActiveVisit, search: Searched, table: str) -> Response:
+    found = [each for each in visit.configuration.used_tables if each.name == table]
+    if not found:
+        raise HttpProblem("not_found", "No such table is onboarded.")
+    problems = _problems(visit).get(table, [])
+    troubled = {problem.field for problem in problems}
+    columns = sorted(listings.columns(found, search), key=lambda c: c.field.name not in troubled)
+    return visit.render(
+        "datasource/fields.html",
+        table=found[0],
+        search=search,
+        page=search.page(columns, 50),
+        problems=problems,
+        revision=visit.registry.version,
+    )
+
+
+@router.get("/discovery")
+async def discovery(visit: ActiveVisit) -> Response:
+    if visit.registry.discovery is None:
+        raise Elsewhere("/datasource#source-tables")
+    return visit.render(
+        "datasource/discovery.html",
+        discovery=visit.registry.discovery,
+        onboarded={table.name for table in visit.configuration.used_tables},
+    )
+
+
+@router.get("/versions")
+async def versions(visit: ActiveVisit, search: Searched) -> Response:
+    return visit.render("datasource/versions.html", page=search.page(visit.registry.versions, 50))
+
+
+def _problems(visit: Visit) -> dict[str, list[SourceProblem]]:
+    by_table = defaultdict(list)
+    for problem in visit.registry.integrity.problems:
+        by_table[problem.table].append(problem)
+    return dict(by_table)
+
+
+async def _facts(visit: Visit) -> dict[str, str]:
+    source, store = visit.registry.source, visit.workspace.connections
+    if source is None:
+        raise Elsewhere(visit.landing)
+    connection = await visit.workspace.in_thread(lambda: store.get(source.connection_id))
+    external, internal = "main (DuckDB schema)", "bpp_internal (DuckDB schema)"
+    if connection.kind != "local":
+        external = default_target(source.dataset)
+        internal = internal_dataset(external)
+    return {
+        "Datasource": source.dataset,
+        "Connection": connection.name,
+        "GCP project": connection.project or "None: local files",
+        "Region": source.region or "This server",
+        "External dataset": external,
+        "Internal dataset": internal,
+    }

@@ -1,0 +1,63 @@
+"""The rows that pages list from a configuration: those a search finds, the doubtful first."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from onefold_common.contracts.configuration import (
+    Configuration,
+    IdentifierType,
+    Table,
+    TableField,
+    UserField,
+)
+from onefold_gateway.web.paging import Search
+
+
+class Column(NamedTuple):
+    table: Table
+    field: TableField
+
+
+def tables(configuration: Configuration, search: Search) -> list[Table]:
+    found = [table for table in configuration.tables if search.finds(table.name)]
+    order = ("user", "event", "unused")
+    return sorted(found, key=lambda table: (not table.doubtful, order.index(table.type)))
+
+
+def identifier_columns(configuration: Configuration, search: Search) -> list[Column]:
+    """Also those that the analysis nearly took for identifiers."""
+    found = [
+        Column(table, field)
+        for table in configuration.used_tables
+        for field in table.fields
+        if (field.identifier_type or field.doubtful)
+        and search.finds(f"{table.name}.{field.name}", field.identifier_type or "")
+    ]
+    return sorted(found, key=lambda column: not column.field.doubtful)
+
+
+def identifier_types(configuration: Configuration) -> list[tuple[IdentifierType, list[Column]]]:
+    columns = defaultdict(list)
+    for table in configuration.used_tables:
+        for field in table.identifier_fields:
+            columns[field.identifier_type].append(Column(table, field))
+    types = sorted(configuration.identifier_types, key=lambda each: not each.doubtful)
+    return [(each, columns[each.name]) for each in types]
+
+
+def user_fields(configuration: Configuration, search: Search) -> list[UserField]:
+    model = configuration.user_model or ()
+    if only := [field for field in model if field.name == search.query.get("field")]:
+        return only
+    found = [field for field in model if search.finds(field.name, field.label, *field.sources)]
+    return sorted(found, key=lambda field: not field.doubtful)
+
+
+def columns(among: Iterable[Table], search: Search) -> list[Column]:
+    return [
+        Column(table, field)
+        for table in among
+        for field in table.fields
+        if search.finds(f"{table.name}.{field.name}", field.label, field.description)
+    ]

@@ -1,0 +1,90 @@
+"""The picture of a profile: its identifiers in columns, by distance from the strongest."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from onefold_common.contracts.profiles import Identifier, Link, Profile, ProfileIdentifier
+
+NODES_DRAWN = 16
+NODE_WIDTH, NODE_HEIGHT = 250, 48
+_COLUMN, _ROW, _MARGIN = NODE_WIDTH + 200, NODE_HEIGHT + 16, 44
+
+_Key = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Node:
+    identifier: ProfileIdentifier
+    x: int
+    y: int  # of its middle
+
+
+@dataclass(frozen=True)
+class Edge:
+    link: Link
+    path: str
+    joins: Node | None  # that this link brought in; None if it only confirms others
+
+
+@dataclass(frozen=True)
+class Graph:
+    nodes: list[Node]
+    edges: list[Edge]
+    width: int
+    height: int
+
+
+def draw_graph(profile: Profile) -> Graph:
+    members = {_key(identifier): identifier for identifier in profile.identifiers}
+    neighbours: dict[_Key, dict[_Key, Link]] = defaultdict(dict)
+    for link in profile.links:
+        neighbours[_key(link.left)].setdefault(_key(link.right), link)
+        neighbours[_key(link.right)].setdefault(_key(link.left), link)
+    depths, parents = _walk(list(members), neighbours)
+
+    rows = Counter(depths.values())
+    height = max(rows.values(), default=1) * _ROW
+    placed: Counter[int] = Counter()
+    nodes = {}
+    for key, depth in depths.items():
+        y = round(height * (placed[depth] + 0.5) / rows[depth])
+        nodes[key] = Node(members[key], 1 + depth * _COLUMN, y)
+        placed[depth] += 1
+
+    order = list(nodes)
+    edges = [
+        Edge(link, _path(nodes[start], nodes[end]), nodes[end] if parents[end] == start else None)
+        for place, start in enumerate(order)
+        for end in order[place + 1 :]
+        if (link := neighbours[start].get(end))
+    ]
+    width = max(depths.values(), default=0) * _COLUMN + NODE_WIDTH + _MARGIN
+    return Graph(list(nodes.values()), edges, width, height)
+
+
+def _walk(
+    ranked: list[_Key], neighbours: dict[_Key, dict[_Key, Link]]
+) -> tuple[dict[_Key, int], dict[_Key, _Key | None]]:
+    """Breadth first, the strongest first, until the picture is full."""
+    depths: dict[_Key, int] = {}
+    parents: dict[_Key, _Key | None] = {}
+    for root in ranked:
+        waiting: list[tuple[_Key, _Key | None]] = [(root, None)]
+        for key, parent in waiting:
+            if key not in depths and len(depths) < NODES_DRAWN:
+                depths[key], parents[key] = depths[parent] + 1 if parent else 0, parent
+                waiting += [(other, key) for other in ranked if other in neighbours[key]]
+    return depths, parents
+
+
+def _path(start: Node, end: Node) -> str:
+    x = start.x + NODE_WIDTH
+    if end.x == start.x:
+        bulge = x + min(_MARGIN + 8, 16 + abs(end.y - start.y) // 8)
+        return f"M{x} {start.y}C{bulge} {start.y} {bulge} {end.y} {x} {end.y}"
+    level = min(x + 80, end.x)  # from here on it runs straight, under its label
+    return f"M{x} {start.y}C{x + 40} {start.y} {x + 40} {end.y} {level} {end.y}H{end.x}"
+
+
+def _key(identifier: Identifier) -> _Key:
+    return identifier.type, identifier.value

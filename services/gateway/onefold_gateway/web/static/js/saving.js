@@ -1,0 +1,70 @@
+// Sends edits to the server one batch at a time, in order, and shows whether all are saved.
+import { call } from "./api.js";
+import { byId, on } from "./dom.js";
+import { tell } from "./overlays.js";
+import { holdRedraws, redraw } from "./page.js";
+
+const RETRY_MS = 1500;
+const STATES = { saving: "Saving…", saved: "All changes saved", waiting: "Not saved yet. Retrying…", refused: "Last change not saved" };
+const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+const editor = randomId();
+
+let queue = Promise.resolve();
+let waiting = 0;
+
+export function showState(state) {
+  const element = byId("save-state");
+  if (!element) return;
+  element.dataset.state = state;
+  element.textContent = STATES[state];
+}
+
+/** Waits out an outage if `patient`. The key makes a repeat harmless. */
+async function deliver(route, change, patient) {
+  const headers = { "Idempotency-Key": randomId() };
+  for (;;) {
+    try {
+      return await call(route, { ...change, editor }, headers);
+    } catch (refusal) {
+      if (!patient || !refusal.passing) throw refusal;
+      showState("waiting");
+      await new Promise((resume) => setTimeout(resume, RETRY_MS));
+    }
+  }
+}
+
+export function send(route, change, patient = false) {
+  const resumeRedraws = holdRedraws();
+  waiting += 1;
+  showState("saving");
+  const sent = queue.then(() => deliver(route, change, patient));
+  queue = sent.then(() => "saved", () => "refused").then((state) => {
+    waiting -= 1;
+    resumeRedraws();
+    showState(waiting ? "saving" : state);
+  });
+  return sent;
+}
+
+/** Saves in the background. A refusal is explained, and the page shows what the server holds. */
+export async function autosave(route, change, settled = () => {}) {
+  try {
+    await send(route, change, true);
+    settled(true);
+  } catch (refusal) {
+    settled(false);
+    tell(refusal.status === 409 ? "Someone else got there first" : "That change was not saved", refusal.message);
+  }
+  await queue;
+  if (!waiting) await redraw();
+}
+
+on("click", "a[href^='/'], a[href^='?']", async (link, event) => {
+  if (!waiting || event.metaKey || event.ctrlKey) return;
+  event.preventDefault();
+  while (waiting) await queue;
+  if (!byId("message").open) location.assign(link.href);
+});
+addEventListener("beforeunload", (event) => {
+  if (waiting) event.preventDefault();
+});
