@@ -7,11 +7,18 @@ from starlette.responses import RedirectResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from onefold_gateway.web import connect, datasource, home, profiles, wizard
+from onefold_gateway.web import connect, datasource, exports, home, profiles, wizard
 from onefold_gateway.web.rendering import STATIC_FOLDER, STATIC_PATH
 from onefold_gateway.web.visit import Elsewhere
 
-PAGES = (connect.router, wizard.router, home.router, profiles.router, datasource.router)
+PAGES = (
+    connect.router,
+    wizard.router,
+    home.router,
+    profiles.router,
+    datasource.router,
+    exports.router,
+)
 
 
 class _LastingFiles(StaticFiles):

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import Depends, Request, Response
 
 from onefold_common.contracts.configuration import Configuration
+from onefold_gateway.access import User
 from onefold_gateway.web.formatting import anchor
 from onefold_gateway.web.rendering import render
 from onefold_gateway.workspace import Reader, Standing, Workspace
@@ -24,8 +25,12 @@ class Visit(Standing):
     section: str  # the first part of the page's path
 
     @property
+    def user(self) -> User:
+        return self.workspace.user
+
+    @property
     def can_edit(self) -> bool:
-        return self.workspace.user.can_edit
+        return self.user.can_edit
 
     @property
     def activated(self) -> bool:
@@ -69,7 +74,7 @@ class Visit(Standing):
         return self
 
     def render(self, template: str, /, **values: object) -> Response:
-        return render(template, visit=self, user=self.workspace.user, **values)
+        return render(template, visit=self, **values)
 
 
 async def _any(request: Request, workspace: Reader) -> Visit:
