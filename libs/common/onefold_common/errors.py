@@ -22,6 +22,10 @@ class UnreadableTable(BadInput):
         self.table = table
 
 
+class EmptyTable(UnreadableTable):
+    """A table's files hold nothing at all, not even the names of its columns."""
+
+
 class OverBudget(OnefoldError):
     """A query would read more bytes than it may, or its cost cannot be known."""
 
