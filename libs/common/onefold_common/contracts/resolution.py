@@ -1,8 +1,12 @@
 """identity-resolution: runs, previews, integrity checks and verdicts on identifiers."""
 
-from datetime import datetime
+from datetime import datetime, time
 from typing import Literal
+from zoneinfo import available_timezones
 
+from pydantic import Field, field_validator
+
+from onefold_common.contracts.base import Contract
 from onefold_common.contracts.configuration import Name
 from onefold_common.contracts.envelope import Command, Event
 from onefold_common.contracts.profiles import Verdict
@@ -20,6 +24,20 @@ from onefold_common.contracts.work import Failure
 ResolutionStage = Literal["inactive", "preparing", "loading", "history_loading", "live"]
 
 
+class NightlyTime(Contract):
+    """When each night's update starts."""
+
+    at: time = time(2)
+    time_zone: str = Field("UTC", max_length=64, description="An IANA name: Europe/Rome.")
+
+    @field_validator("time_zone")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        if name != "UTC" and name not in available_timezones():
+            raise ValueError("no such time zone")
+        return name
+
+
 class ResolutionCommand(Command):
     owner = "identity-resolution"
 
@@ -35,6 +53,12 @@ class ApplyVerdict(ResolutionCommand):
 
     verdict: Verdict
     inbox_row: Name
+
+
+class ScheduleUpdates(ResolutionCommand):
+    """Move the nightly update to another time of day."""
+
+    nightly: NightlyTime
 
 
 class ResolutionEvent(Event):
@@ -110,4 +134,5 @@ class ResolutionView(View):
     counts: Counts | None = None  # partial until the stage is `history_loading`
     failure: Failure | None = None
     runs: tuple[RunReport, ...] = ()  # the newest first
+    nightly: NightlyTime = NightlyTime()
     next_update: datetime | None = None

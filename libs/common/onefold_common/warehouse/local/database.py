@@ -69,9 +69,9 @@ class DatabaseSource:
         files = (self._path, self._path.with_name(f"{self._path.name}.wal"))
         stamp = "-".join(f"{f.stat().st_size}-{f.stat().st_mtime_ns}" for f in files if f.exists())
         # A view may read other files or the clock, so only its rows can tell.
-        if known and known.notes.get(_FILE) == stamp:
-            if not any(self._relations[member].is_view for member in members):
-                return known
+        has_view = any(self._relations[member].is_view for member in members)
+        if known and known.notes.get(_FILE) == stamp and not has_view:
+            return known
         if name not in self._described:
             with self._reading(name):
                 blocks = [block for member in members for block in self._blocks(member)]

@@ -1,0 +1,3 @@
+from onefold.main import main
+
+main()
