@@ -55,9 +55,16 @@ def union_all(queries: Sequence[exp.Query]) -> exp.Query:
     if len(queries) == 1:
         return queries[0]
     half = len(queries) // 2
-    return exp.Union(
-        this=union_all(queries[:half]), expression=union_all(queries[half:]), distinct=False
-    )
+    left, right = (_branch(union_all(side)) for side in (queries[:half], queries[half:]))
+    return exp.Union(this=left, expression=right, distinct=False)
+
+
+def _branch(rows: exp.Query) -> exp.Query:
+    """Bare, these clauses would belong to the whole union."""
+    is_loose = isinstance(rows, exp.SetOperation) and rows.args.get("distinct")
+    if is_loose or any(rows.args.get(clause) for clause in ("with_", "order", "limit")):
+        return exp.Subquery(this=rows)
+    return rows
 
 
 def _node(value: exp.Expr | Scalar) -> exp.Expr:
