@@ -6,7 +6,7 @@ import json
 import pytest
 
 from onefold_common.contracts.envelope import CommandAccepted, CommandRefused
-from onefold_common.errors import Outage
+from onefold_common.errors import BadInput, Outage
 from onefold_common.messaging import keys, wire
 from onefold_common.messaging.client import connect
 from onefold_common.messaging.dead_letters import replay
@@ -157,4 +157,11 @@ async def test_state_written_by_a_newer_onefold_is_refused(system, workshop):
     assert "format 2" in (await ask(running, text="b")).reason
     await running.client.redis.set(keys.FORMAT, 2)
     with pytest.raises(NewerFormat, match="Upgrade onefold"):
+        await running.restart()
+
+
+async def test_a_redis_that_evicts_is_refused(system):
+    running = await system()
+    await running.client.redis.config_set("maxmemory", "1gb", "maxmemory-policy", "volatile-lru")
+    with pytest.raises(BadInput, match="noeviction"):
         await running.restart()

@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import os
 import secrets
 import signal
 import socket
@@ -91,7 +92,7 @@ def embedded(settings: Settings) -> Iterator[Settings]:
         sources.mkdir(exist_ok=True)
     except OSError as error:
         raise BadInput(f"Cannot use the folder {error.filename}: {error.strerror}.") from None
-    with embedded_valkey(folder / "valkey") as url:
+    with embedded_valkey(folder / "valkey", lambda: os.kill(os.getpid(), signal.SIGTERM)) as url:
         yield settings.model_copy(
             update={
                 "embedded": True,

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any, Self, TypeVar
 
+import structlog
 from redis import RedisError
 
 from onefold_common.contracts.envelope import Command, CommandAccepted, CommandRefused, Message
@@ -12,13 +13,20 @@ from onefold_common.errors import Outage
 from onefold_common.messaging import keys, wire
 from onefold_common.messaging.bus import make_bus
 from onefold_common.messaging.parts import PartStore
-from onefold_common.messaging.redis_clients import async_redis, blocking_redis, check_layout
+from onefold_common.messaging.redis_clients import (
+    async_redis,
+    blocking_redis,
+    check_durability,
+    check_layout,
+)
 from onefold_common.messaging.waiting import wait_out
 from onefold_common.settings import Settings
 
 ViewT = TypeVar("ViewT", bound=View)
 
 ANSWER_WAIT_SECONDS = 5.0
+
+log = structlog.get_logger()
 
 
 class Client:
@@ -43,6 +51,8 @@ class Client:
     ) -> CommandAccepted | CommandRefused | None:
         """The owner's answer, or None if the command is still queued after `wait` seconds."""
         await self.publish(command)
+        trace = command.correlation_id or command.id
+        log.info("command", type=type(command).__name__, correlation_id=trace)
         async with _redis_outage():
             popped: Any = await self.redis.blpop([keys.answer(command.customer, command.id)], wait)
             if popped is None:
@@ -70,6 +80,7 @@ class Client:
         """Waits for Redis and the bus if they are not up yet."""
         try:
             await wait_out(lambda: check_layout(self.redis))
+            await wait_out(lambda: check_durability(self.redis))
             await wait_out(self.bus.connect)
             yield self
         finally:

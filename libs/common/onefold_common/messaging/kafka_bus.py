@@ -22,35 +22,40 @@ from onefold_common.settings import Settings
 
 PUBLISH_SECONDS = 5
 ADMIN_SECONDS = 60
+STOP_SECONDS = 5
 
 
 class KafkaBus:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._prefix = settings.kafka_prefix
-        self._broker = KafkaBroker(
-            settings.kafka_servers.split(","),
-            security=kafka_security(settings),
-            client_id="onefold",
-            enable_idempotence=True,  # which also waits for every in-sync replica
-            allow_auto_create_topics=False,
-            graceful_timeout=5,
-            apply_types=False,
-            logger=logging.getLogger("onefold.faststream"),
-        )
+        self._reader = _broker(settings, consumer_only=True)
+        self._writer = _broker(settings)
+        self._connecting = asyncio.Lock()
         self._subscribers: dict[str, Any] = {}
 
     async def connect(self) -> None:
-        try:
-            async with _outage(ADMIN_SECONDS):
-                await self._broker.start()
-                await self._create_topics()
-        except Outage:
-            await self.close()
-            raise
+        async with _outage(ADMIN_SECONDS):
+            await self._reader.start()
+            await self._create_topics(await self._connected_writer())
 
-    async def _create_topics(self) -> None:
-        admin = self._broker.config.admin_client
+    async def _connected_writer(self) -> KafkaBroker:
+        async with self._connecting:
+            writer = self._writer
+            try:
+                await writer.connect()
+            except errors.KafkaError:
+                await self._replace(writer)
+                raise
+            return writer
+
+    async def _replace(self, writer: KafkaBroker) -> None:
+        if writer is self._writer:
+            self._writer = _broker(self._settings)
+            await _stop(writer)
+
+    async def _create_topics(self, writer: KafkaBroker) -> None:
+        admin = writer.config.admin_client
         existing = set(await admin.list_topics())
         missing = [name for name in TOPICS if self._prefix + name not in existing]
         if not missing:
@@ -95,7 +100,7 @@ class KafkaBus:
                 )
 
         session_ms = int(self._settings.kafka_session_seconds * 1000)
-        subscriber: Any = self._broker.subscriber(
+        subscriber: Any = self._reader.subscriber(
             *(self._prefix + topic for topic in topics),
             group_id=self._prefix + group,
             ack_policy=AckPolicy.MANUAL,
@@ -111,14 +116,15 @@ class KafkaBus:
             async with _outage(ADMIN_SECONDS):
                 await subscriber.start()
         except Outage:
-            await subscriber.stop()
+            await _stop(subscriber)
             raise
         self._subscribers[group] = subscriber
 
     async def publish(self, packets: Sequence[Packet]) -> None:
         async with _outage(PUBLISH_SECONDS):
+            writer = await self._connected_writer()
             receipts = [
-                await self._broker.publish(
+                await writer.publish(
                     packet.body,
                     self._prefix + packet.topic,
                     key=packet.key.encode(),
@@ -127,11 +133,16 @@ class KafkaBus:
                 )
                 for packet in packets
             ]
-            await asyncio.gather(*receipts)
+            try:
+                await asyncio.gather(*receipts)
+            except errors.KafkaError:
+                # Once a write is refused or lost, Kafka rejects this producer's later ones.
+                await self._replace(writer)
+                raise
 
     async def read_all(self, topic: str) -> list[Delivery]:
         deliveries: list[Delivery] = []
-        builder = self._broker.config.broker_config.builder
+        builder = self._reader.config.broker_config.builder
         consumer = builder(self._prefix + topic, auto_offset_reset="earliest")
         async with _outage(ADMIN_SECONDS), consumer:
             for partition, end in (await consumer.end_offsets(list(consumer.assignment()))).items():
@@ -149,22 +160,39 @@ class KafkaBus:
             return sum([max(0, end - await consumer.position(p)) for p, end in ends.items()])
 
     async def ready(self) -> bool:
-        return await self._broker.ping(timeout=2)
-
-    async def stop_receiving(self) -> None:
-        for subscriber in self._subscribers.values():
-            with suppress(Outage):
-                async with _outage(2 * PUBLISH_SECONDS):
-                    await subscriber.stop()
-
-    async def close(self) -> None:
         with suppress(Outage):
             async with _outage(PUBLISH_SECONDS):
-                await self._broker.stop()
+                return await (await self._connected_writer()).ping(timeout=2)
+        return False
+
+    async def stop_receiving(self) -> None:
+        await asyncio.gather(*map(_stop, self._subscribers.values()))
+
+    async def close(self) -> None:
+        await _stop(self._writer)
 
     def _delivery(self, record: Any) -> Delivery:
         position = f"{record.partition}:{record.offset}"
         return Delivery(record.topic.removeprefix(self._prefix), position, record.value or b"")
+
+
+def _broker(settings: Settings, *, consumer_only: bool = False) -> KafkaBroker:
+    return KafkaBroker(
+        settings.kafka_servers.split(","),
+        security=kafka_security(settings),
+        client_id="onefold",
+        consumer_only=consumer_only,
+        enable_idempotence=True,  # which also waits for every in-sync replica
+        allow_auto_create_topics=False,
+        graceful_timeout=STOP_SECONDS - 2,
+        apply_types=False,
+        logger=logging.getLogger("onefold.faststream"),
+    )
+
+
+async def _stop(part: Any) -> None:
+    """While the broker is away, aiokafka's `stop` can hang, or raise a stray cancellation."""
+    await asyncio.wait([asyncio.create_task(part.stop())], timeout=STOP_SECONDS)
 
 
 @asynccontextmanager

@@ -4,6 +4,7 @@ from typing import Any
 
 import redis
 import redis.asyncio
+import structlog
 
 from onefold_common.errors import BadInput
 from onefold_common.messaging import keys
@@ -46,6 +47,17 @@ async def check_layout(client: redis.asyncio.Redis) -> None:
     except redis.AuthenticationError:
         raise BadInput("Redis refused the password.", "Check ONEFOLD_REDIS_URL.") from None
     check_format("The state in Redis", int(stored or LAYOUT_FORMAT), LAYOUT_FORMAT)
+
+
+async def check_durability(client: redis.asyncio.Redis) -> None:
+    server = await client.info()
+    if server.get("maxmemory") and server.get("maxmemory_policy") != "noeviction":
+        raise BadInput(
+            "Redis may evict keys, which would lose work.",
+            "Set its maxmemory-policy to noeviction.",
+        )
+    if not server.get("aof_enabled"):
+        structlog.get_logger().warning("Redis keeps no append-only file: a restart loses state")
 
 
 def check_format(what: str, stored: int, known: int) -> None:

@@ -3,8 +3,9 @@
 import fcntl
 import subprocess
 import tempfile
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -37,8 +38,8 @@ def server_command(folder: Path) -> list[str]:
 
 
 @contextmanager
-def embedded_valkey(folder: Path) -> Iterator[str]:
-    """Run Valkey on the state in `folder`, and yield its URL."""
+def embedded_valkey(folder: Path, lost: Callable[[], object] = lambda: None) -> Iterator[str]:
+    """Run Valkey on the state in `folder`, and yield its URL. `lost` is called if it dies."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (folder / "lock").open("w") as lock:
         _acquire(lock.fileno(), folder)
@@ -54,9 +55,22 @@ def embedded_valkey(folder: Path) -> Iterator[str]:
             start_new_session=True,  # Ctrl-C must reach the services first
         ) as guard:
             url = f"unix://{socket}"
-            await_server(url, guard, folder)
+            _await_server(url, guard, folder)
             (folder / "url").write_text(url)
+            threading.Thread(target=_watch, args=(guard, lost), daemon=True).start()
             yield url
+            if guard.returncode is not None:
+                raise _failure("stopped", folder)
+
+
+def _watch(guard: subprocess.Popen[bytes], lost: Callable[[], object]) -> None:
+    guard.wait()
+    if guard.stdin and not guard.stdin.closed:
+        lost()
+
+
+def _failure(what: str, folder: Path) -> OnefoldError:
+    return OnefoldError(f"The embedded Valkey {what}.", f"See {folder / 'valkey.log'}.")
 
 
 def running_valkey(folder: Path) -> str | None:
@@ -69,14 +83,14 @@ def running_valkey(folder: Path) -> str | None:
     return None
 
 
-def await_server(url: str, process: subprocess.Popen[bytes], folder: Path) -> None:
+def _await_server(url: str, process: subprocess.Popen[bytes], folder: Path) -> None:
     with redis.Redis.from_url(url) as client:
         while process.poll() is None:
             with suppress(redis.ConnectionError):
                 client.ping()
                 return
             time.sleep(0.01)
-    raise OnefoldError("The embedded Valkey did not start.", f"See {folder / 'valkey.log'}.")
+    raise _failure("did not start", folder)
 
 
 def _acquire(lock: int, folder: Path) -> None:
