@@ -14,6 +14,7 @@ from onefold_gateway import sign_in
 from onefold_gateway.access import Gatekeeper
 from onefold_gateway.api import (
     column_access,
+    configuration,
     connections,
     exports,
     filters,
@@ -33,6 +34,7 @@ API_ROUTERS = (
     connections.router,
     onboarding.router,
     registry.router,
+    configuration.router,
     runs.router,
     profiles.router,
     exports.router,

@@ -28,7 +28,7 @@ HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
 }
 
-_FORGED = ("forbidden", "The request did not come from a current onefold page.", "Reload the page.")
+_FORGED = ("The request did not come from a current onefold page.", "Reload the page.")
 
 
 class FrontDoor:
@@ -99,7 +99,7 @@ class FrontDoor:
         if changes and user.csrf_token:
             offered = request.headers.get("x-csrf-token", "").encode() or _posted_token(body)
             if not hmac.compare_digest(offered, user.csrf_token.encode()):
-                raise HttpProblem(*_FORGED)
+                raise HttpProblem("forbidden", *_FORGED)
         return body
 
     async def _identify(self, request: Request) -> User:
@@ -128,7 +128,7 @@ class FrontDoor:
                 "host"
             )
         if foreign:
-            raise HttpProblem(*_FORGED)
+            raise HttpProblem("forbidden", *_FORGED)
 
 
 def _posted_token(form: bytes) -> bytes:

@@ -70,7 +70,7 @@ def _forgotten(changes: tuple[Change, ...]) -> list[Change]:
     return [change.model_copy(update={"subjects": None}) for change in kept]
 
 
-def require_current(command: Command, source: Datasource | None) -> None:
-    """Refuse a command that was meant for a datasource that has been started over."""
-    if command.datasource and not (source and source.id == command.datasource):
+def require_current(datasource: str, source: Datasource | None) -> None:
+    """Refuse what was meant for a datasource that has been started over."""
+    if datasource and not (source and source.id == datasource):
         raise Refused("conflict", "Someone has started over.", "Reload to see where things stand.")

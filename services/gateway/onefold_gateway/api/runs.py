@@ -3,7 +3,12 @@
 from fastapi import APIRouter
 
 from onefold_common.contracts.base import Contract
-from onefold_common.contracts.resolution import ResolutionView, UpdateNow
+from onefold_common.contracts.resolution import (
+    NightlyTime,
+    ResolutionView,
+    ScheduleUpdates,
+    UpdateNow,
+)
 from onefold_gateway.workspace import Editor, Reader
 
 router = APIRouter(tags=["runs"])
@@ -21,4 +26,10 @@ async def read_runs(workspace: Reader) -> ResolutionView:
 @router.post("/runs")
 async def update_now(workspace: Editor, options: RunOptions | None = None) -> ResolutionView:
     await workspace.send(UpdateNow, **dict(options or ()))
+    return await read_runs(workspace)
+
+
+@router.put("/schedule")
+async def schedule_updates(nightly: NightlyTime, workspace: Editor) -> ResolutionView:
+    await workspace.send(ScheduleUpdates, nightly=nightly)
     return await read_runs(workspace)

@@ -94,7 +94,7 @@ def add_tables(registry: Registry, command: AddTables) -> Outcome[Registry]:
 
 
 def _beyond(known: Configuration, analysed: Configuration) -> Configuration:
-    """The new tables, the new fields of used ones, and the types and user fields that they bring."""
+    """New tables, new fields of used ones, and the types and user fields that they bring."""
     old_tables = {table.name: table for table in known.tables}
     tables = []
     for table in analysed.tables:
@@ -132,10 +132,10 @@ def _merged(known: Configuration, found: Configuration, taken: Collection[str]) 
     )
     index = SourceIndex(merged)
     arrivals: list[tuple[str, UserField]] = [
-        (table.name, field.model_copy(update={"sources": (source,)}))
+        (owner.name, field.model_copy(update={"sources": (source,)}))
         for field in found.user_model or ()
         for source in field.sources
-        if (table := index.find(source)[0]) and table.name in taken
+        if (owner := index.find(source)[0]) and owner.name in taken
     ]
     return merged.model_copy(update={"user_model": join(known.user_model or (), arrivals, index)})
 

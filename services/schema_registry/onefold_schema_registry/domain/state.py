@@ -30,7 +30,7 @@ class Registry(Contract):
         return self.model_copy(update=changes)
 
     def registered(self, command: Command) -> tuple[Datasource, Configuration]:
-        require_current(command, self.source)
+        require_current(command.datasource, self.source)
         if self.source is None or self.configuration is None:
             raise Refused("conflict", "No datasource is activated.", "Finish the wizard first.")
         return self.source, self.configuration

@@ -45,7 +45,7 @@ class Wizard(Contract):
         )
 
     def require(self, command: Command, *stages: WizardStage) -> None:
-        require_current(command, self.source)
+        require_current(command.datasource, self.source)
         if self.stage not in stages:
             raise Refused("conflict", *_WHY_NOT[self.stage])
 

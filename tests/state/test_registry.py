@@ -1,0 +1,189 @@
+from datetime import timedelta
+
+import pytest
+
+from onefold_common.contracts.configuration import Configuration
+from onefold_common.contracts.envelope import now
+from onefold_common.contracts.registry import (
+    CheckIntegrity,
+    EditFields,
+    EditUserModel,
+    IntegrityCheckRequested,
+    SchemaChanged,
+    SetRoles,
+    UploadConfiguration,
+    UserFieldsInUse,
+)
+from onefold_common.contracts.resolution import IntegrityChecked, IntegrityCheckFailed
+from onefold_common.contracts.runs import SourceProblem
+from onefold_common.contracts.wizard import Activated, StartedOver
+from onefold_common.errors import BadInput
+from onefold_common.messaging.effects import SetTimer
+from tests.state.desk import SOURCE, RegistryDesk, edit
+from tests.state.shop import SHOP, field_of, model_of
+
+GONE = SourceProblem(table="crm", kind="missing_table", detail="It is gone.", remedy="Restore it.")
+NEXT_SOURCE = SOURCE.model_copy(update={"id": "second", "generation": 2})
+
+
+@pytest.fixture
+def desk():
+    return RegistryDesk()
+
+
+def relabel(desk, text, **more):
+    edits = [edit("edit_field", table="crm", field="city", label=text)]
+    return desk.ask(EditFields, **{"revision": desk.view.version, "edits": edits} | more)
+
+
+def test_every_change_is_a_version_with_its_author_and_its_kind(desk):
+    relabel(desk, "Town", actor="bruno")
+    desk.ask(SetRoles, revision=1, roles={"cookie": "person", "code": "person"})
+    desk.ask(EditUserModel, revision=1, edits=[edit("drop_user_field", name="points")])
+
+    assert [(v.number, v.author, v.summary) for v in desk.view.versions] == [
+        (4, "anna", "User model: removed points"),
+        (3, "anna", "Changed the role of the type cookie"),
+        (2, "bruno", "Changed the label of crm.city"),
+        (1, "anna", "Activated crm, newsletter and events"),
+    ]
+    kinds = [event.changes[0] for event in desk.sent(SchemaChanged)]
+    assert kinds == ["activated", "presentation", "identity", "user_model"]
+    assert desk.sent(SchemaChanged)[-1].configuration == desk.view.configuration
+
+
+def test_saving_what_is_there_makes_no_version(desk):
+    assert relabel(desk, "City") == []
+    assert desk.ask(UploadConfiguration, configuration=SHOP) == []
+
+
+def test_choosing_the_suggested_role_goes_back_to_the_suggestion(desk):
+    desk.ask(SetRoles, revision=1, roles={"cookie": "person"})
+    desk.ask(SetRoles, revision=2, roles={"cookie": "device"})
+    assert desk.view.configuration == SHOP
+
+
+def test_two_editors_do_not_overwrite_each_other(desk):
+    relabel(desk, "Town", actor="bruno")
+    with pytest.raises(BadInput, match="bruno has changed the label"):
+        relabel(desk, "Place", revision=1)
+    with pytest.raises(BadInput, match="bruno has made version 2"):
+        desk.ask(UploadConfiguration, configuration=SHOP, revision=1)
+
+
+def test_a_user_model_with_a_blocker_is_refused(desk):
+    mixed = edit("edit_user_field", name="city", sources=["crm.city", "crm.points"])
+    with pytest.raises(BadInput, match="cannot share a type"):
+        desk.ask(EditUserModel, revision=1, edits=[mixed])
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        edit("drop_user_field", name="city"),
+        edit("rename_user_field", name="city", new_name="town"),
+        edit("edit_user_field", name="city", sources=["crm.points"]),
+        edit("edit_user_field", name="city", rule="list"),
+    ],
+)
+def test_a_field_that_an_export_uses_cannot_vanish_under_it(desk, change):
+    desk.hear(UserFieldsInUse(datasource=SOURCE.id, uses={"city": ("Romans",)}))
+    desk.hear(UserFieldsInUse(datasource=SOURCE.id, uses={}, time=now() - timedelta(hours=1)))
+    with pytest.raises(BadInput, match="used by Romans"):
+        desk.ask(EditUserModel, revision=1, edits=[change])
+
+    desk.hear(UserFieldsInUse(datasource=SOURCE.id, uses={}))
+    assert desk.ask(EditUserModel, revision=1, edits=[change])
+
+
+def changed(change):
+    document = SHOP.model_dump(mode="json")
+    change(document, document["tables"][0], document["tables"][0]["fields"])
+    return Configuration.model_validate(document)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda _, crm, fields: fields.pop(2), "crm.city cannot be removed or renamed"),
+        (lambda _, crm, fields: fields[2].update(name="town"), "crm.city cannot be removed"),
+        (lambda _, crm, fields: fields[2].update(data_type="integer"), "cannot be retyped"),
+        (lambda _, crm, fields: fields[0].update(identifier_type="email"), "identifier type"),
+        (lambda _, crm, fields: fields[0].update(identifier_type=None), "identifier type"),
+        (lambda _, crm, fields: crm.update(fields=[]), "crm.code cannot change"),
+        (lambda _, crm, fields: crm.update(name="people"), "table crm cannot be removed"),
+        (lambda _, crm, fields: crm.update(type="unused"), "table crm cannot be removed"),
+        (lambda _, crm, fields: crm.update(type="event"), "cannot change its type"),
+        (lambda shop, *_: shop["tables"][2].update(time_column="client"), "its time column"),
+        (lambda shop, *_: shop["identifier_types"].pop(), "type cookie cannot be removed"),
+        (lambda shop, *_: shop["identifier_types"][0].update(format="phone"), "its format"),
+    ],
+)
+def test_an_upload_that_renames_retypes_or_removes_is_refused_with_the_reason(desk, change, reason):
+    with pytest.raises(BadInput, match=f"add-only.*{reason}"):
+        desk.ask(UploadConfiguration, configuration=changed(change))
+
+
+def test_a_short_upload_loses_nothing_that_it_does_not_mention(desk):
+    hide = edit("edit_field", table="crm", field="code", visible=False, description="Ours.")
+    desk.ask(EditFields, revision=1, edits=[hide])
+    before = desk.view.configuration
+    short = {
+        "identifier_types": [
+            {"name": kind.name, "role": "person", "format": kind.format}
+            for kind in SHOP.identifier_types
+        ],
+        "tables": [
+            table.model_dump(include={"name", "type", "time_column"})
+            | {"fields": [f.model_dump(include={"name", "identifier_type"}) for f in ids]}
+            for table in SHOP.used_tables
+            if (ids := table.identifier_fields)
+        ],
+    }
+    [event] = desk.ask(UploadConfiguration, configuration=short)
+
+    after = desk.view.configuration
+    assert event.changes == ("identity",)
+    assert field_of(after, "crm", "code") == field_of(before, "crm", "code")
+    assert [table.fields for table in after.tables] == [table.fields for table in before.tables]
+    assert model_of(after) == model_of(before)
+    assert after.identifier_types[2].suggested_role == "device"
+
+
+def test_problems_appear_and_clear_in_the_order_in_which_they_were_found(desk):
+    desk.ask(CheckIntegrity)
+    desk.ask(CheckIntegrity)
+    [request] = desk.sent(IntegrityCheckRequested)
+    found = IntegrityChecked(datasource=SOURCE.id, request_id=request.id, problems=(GONE,))
+    desk.hear(found)
+    assert desk.view.integrity.problems == (GONE,)
+    assert desk.view.integrity.check.finished
+
+    desk.hear(IntegrityChecked(datasource=SOURCE.id, problems=()))
+    desk.hear(found)
+    desk.hear(IntegrityChecked(datasource="an old one", problems=(GONE,)))
+    assert desk.view.integrity.problems == ()
+
+
+def test_an_integrity_check_that_fails_or_stays_silent_ends(desk):
+    desk.ask(CheckIntegrity)
+    desk.hear(IntegrityCheckFailed(request_id=desk.view.integrity.check.request_id, cause="Away."))
+    desk.hear(desk.sent(SetTimer)[-1].note)
+    assert desk.view.integrity.check.failure.cause == "Away."
+    desk.ask(CheckIntegrity)
+    desk.hear(desk.sent(SetTimer)[-1].note)
+    assert "Nothing was heard" in desk.view.integrity.check.failure.cause
+
+
+def test_late_events_of_a_datasource_that_was_started_over_change_nothing(desk):
+    started_over = StartedOver(source=SOURCE, actor="anna")
+    desk.hear(started_over)
+    desk.hear(Activated(source=SOURCE, configuration=SHOP, actor="anna"))
+    with pytest.raises(BadInput, match="No datasource is activated"):
+        relabel(desk, "Town")
+
+    desk.hear(Activated(source=NEXT_SOURCE, configuration=SHOP, actor="anna"))
+    desk.hear(started_over)
+    assert (desk.view.source, desk.view.version) == (NEXT_SOURCE, 1)
+    with pytest.raises(BadInput, match="started over"):
+        relabel(desk, "Town", datasource=SOURCE.id)
