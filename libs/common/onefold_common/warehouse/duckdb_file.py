@@ -71,6 +71,11 @@ def _connect(database: str, **options: str) -> duckdb.DuckDBPyConnection:
         config={
             "autoinstall_known_extensions": False,
             "preserve_insertion_order": False,
+            "enable_external_file_cache": False,  # each source file is read once
+            "write_buffer_row_group_count": 1,
+            # Memory handed back between two steps has to be faulted in again by the next.
+            "allocator_flush_threshold": "4GiB",
+            "allocator_bulk_deallocation_flush_threshold": "4GiB",
             "python_enable_replacements": False,
             **options,
         },
