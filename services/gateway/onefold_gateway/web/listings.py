@@ -26,15 +26,15 @@ def tables(configuration: Configuration, search: Search) -> list[Table]:
 
 
 def identifier_columns(configuration: Configuration, search: Search) -> list[Column]:
-    """Also those that the analysis nearly took for identifiers."""
+    """Then those that the analysis had a reason to leave out."""
     found = [
         Column(table, field)
         for table in configuration.used_tables
         for field in table.fields
-        if (field.identifier_type or field.doubtful)
+        if (field.identifier_type or field.evidence)
         and search.finds(f"{table.name}.{field.name}", field.identifier_type or "")
     ]
-    return sorted(found, key=lambda column: not column.field.doubtful)
+    return sorted(found, key=lambda each: (not each.field.doubtful, not each.field.identifier_type))
 
 
 def identifier_types(configuration: Configuration) -> list[tuple[IdentifierType, list[Column]]]:
