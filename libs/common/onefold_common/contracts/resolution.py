@@ -46,6 +46,7 @@ class UpdateNow(ResolutionCommand):
     """Start an update at once, or retry the run that failed."""
 
     full: bool = False  # rebuild, keeping IDs
+    registry_version: int = 0  # that the sender has seen, and the update must not precede
 
 
 class ApplyVerdict(ResolutionCommand):

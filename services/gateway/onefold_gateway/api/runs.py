@@ -25,7 +25,8 @@ async def read_runs(workspace: Reader) -> ResolutionView:
 
 @router.post("/runs")
 async def update_now(workspace: Editor, options: RunOptions | None = None) -> ResolutionView:
-    await workspace.send(UpdateNow, **dict(options or ()))
+    version = (await workspace.standing()).registry.version
+    await workspace.send(UpdateNow, **dict(options or ()), registry_version=version)
     return await read_runs(workspace)
 
 
