@@ -81,7 +81,7 @@ class Discovery:
         for table, found in reading.tables.items():
             old = self._tables.get(table.title)
             for claim in found.claims if old else found.identifiers:
-                if not claim.verdict.accepted or self.is_settled(claim.field):
+                if not claim.accepted or self.is_settled(claim.field):
                     continue
                 kin = [
                     field

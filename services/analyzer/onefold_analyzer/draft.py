@@ -6,9 +6,9 @@ from itertools import chain, count
 
 from onefold_analyzer.facts import Facts, FieldFacts, TableFacts
 from onefold_analyzer.labels.briefs import Wording
+from onefold_analyzer.reasoning.claims import Claim
 from onefold_analyzer.reasoning.contacts import Channel
 from onefold_analyzer.reasoning.groups import Group
-from onefold_analyzer.reasoning.ownership import Claim
 from onefold_analyzer.reasoning.reading import Reading
 from onefold_analyzer.reasoning.tables import Classification
 from onefold_common.contracts.configuration import Configuration, IdentifierType, Table, TableField
@@ -103,12 +103,7 @@ def _table(
     identifiers = {claim.field: types[claim.type].name for claim in found.identifiers}
     reasons, time = list(dict.fromkeys(found.reasons)), found.time
     if time:
-        reasons.append(
-            " ".join([f"Its time column is {time.field.path.name}.", *time.case.reasons])
-        )
-    if time and time.ambiguous:
-        order = "day" if (time.format or "").startswith("%d") else "month"
-        reasons.append(f"Its dates could be read either way; the {order} is taken to come first.")
+        reasons = time.sentences + reasons if time.ambiguous else reasons + time.sentences
     if uncompared:
         reasons.append("Searching it for other tables' values did not fit the analysis's budget.")
     # What lies inside key-value lists and JSON is listed only where the draft uses it.
@@ -135,7 +130,7 @@ def _table(
 def _field(
     field: FieldFacts, identifier_type: str | None, claim: Claim | None, wording: Wording
 ) -> TableField:
-    verdict = claim.verdict if claim and (identifier_type or not claim.verdict.accepted) else None
+    verdict = claim if claim and (identifier_type or not claim.accepted) else None
     return TableField(
         name=field.path.name,
         identifier_type=identifier_type,

@@ -20,6 +20,7 @@ class FieldFacts:
     number: int
     table: "TableFacts" = field(repr=False)
     path: FieldPath
+    present: int = 0  # rows with any value, junk included
     filled: int = 0
     distinct: int = 0
     singles: int = 0  # distinct values that occur on one row only
@@ -134,11 +135,22 @@ class Overlap:
 class Agreement:
     """Of the rows that two key columns pair up, how many have the same email address."""
 
+    email: FieldFacts
+    parents_email: FieldFacts
     pairs: int
     agreeing: int
 
+    @property
+    def confirms(self) -> bool:
+        return self.pairs >= 3 and self.agreeing >= 0.5 * self.pairs
+
+    @property
+    def refutes(self) -> bool:
+        return self.pairs >= 3 and self.agreeing <= 0.05 * self.pairs
+
 
 Pair = tuple[FieldFacts, FieldFacts]
+Witnessed = Pair  # a key, and an email column beside it
 _NO_OVERLAP = Overlap()
 
 
@@ -146,7 +158,7 @@ _NO_OVERLAP = Overlap()
 class Facts:
     tables: list[TableFacts]
     overlaps: dict[FieldFacts, dict[FieldFacts, Overlap]] = field(default_factory=dict)
-    agreements: dict[Pair, Agreement] = field(default_factory=dict)
+    agreements: dict[Pair, list[Agreement]] = field(default_factory=dict)
     uncompared: set[TableFacts] = field(default_factory=set)  # did not fit the budget
     region: str | None = None
 

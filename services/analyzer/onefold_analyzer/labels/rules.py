@@ -8,8 +8,8 @@ from onefold_analyzer.reasoning.evidence import percent
 from onefold_analyzer.reasoning.reading import Reading
 from onefold_analyzer.reasoning.times import holds_times
 from onefold_analyzer.vocabulary.lexicon import read_list
-from onefold_common.contracts.user_model import consent_rule
 from onefold_common.contracts.configuration import TableField
+from onefold_common.contracts.user_model import consent_rule
 from onefold_common.words import words_as_written
 
 _FEW_VALUES = 20
@@ -45,8 +45,8 @@ def description(field: FieldFacts, reading: Reading) -> str:
     sentences = [_what(field, reading)]
     if field.path.repeated:
         sentences.append("A row can have several.")
-    elif field.kinds and not field.is_flag and field.fill < 0.95:
-        sentences.append(f"Filled on {percent(field.fill).lower()} of rows.")
+    elif field.kinds and (fill := field.present / field.table.sampled) < 0.95:
+        sentences.append(f"Filled on {percent(fill).lower()} of rows.")
     elif not field.kinds and not field.table.blind and field.path.type not in ("json", "struct"):
         sentences.append("Empty on every row that was read.")
     return " ".join(sentences)

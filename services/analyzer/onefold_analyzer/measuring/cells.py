@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from sqlglot import exp
 
-from onefold_common.warehouse.sql import query, sql
+from onefold_common.warehouse.sql import named, query
 
 SAMPLE_ROWS = 100_000
 TABLES_PER_STATEMENT = 100  # well inside BigQuery's limits on text and referenced tables
@@ -13,24 +13,23 @@ TABLES_PER_STATEMENT = 100  # well inside BigQuery's limits on text and referenc
 Item = TypeVar("Item")
 
 
-def cells(rows: exp.Query, texts: Mapping[int, exp.Expr], *beside: exp.Expr) -> exp.Query:
+def cells(rows: exp.Query, texts: Mapping[int, exp.Expr]) -> exp.Query:
     """`field` and `value` for each of `texts`, which read the alias `_row`, on each row."""
     value = exp.Case(
         this=exp.column("_field"),
-        ifs=[exp.If(this=exp.convert(number), true=text) for number, text in texts.items()],
+        ifs=[
+            exp.If(this=exp.convert(n), true=exp.column(f"_{n}".replace("-", "_"))) for n in texts
+        ],
     )
     return query(
-        """SELECT _field AS field, @value AS value, @beside
-           FROM @rows AS _row CROSS JOIN UNNEST([@numbers]) AS _field""",
+        """SELECT _field AS field, @value AS value
+           FROM (SELECT @texts FROM @rows AS _row) AS texts
+           CROSS JOIN UNNEST([@numbers]) AS _field""",
+        texts=[named(text, f"_{n}".replace("-", "_")) for n, text in texts.items()],
         value=value,
-        beside=beside,
         rows=rows,
         numbers=list(texts),
     )
-
-
-def first(array: exp.Expr) -> exp.Expr:
-    return sql("(@array)[SAFE_OFFSET(0)]", array=array)
 
 
 def batches(items: Sequence[Item], size: int = TABLES_PER_STATEMENT) -> Iterator[Sequence[Item]]:

@@ -3,7 +3,7 @@
 from sqlglot import exp
 
 from onefold_analyzer.facts import FieldFacts
-from onefold_analyzer.measuring.cells import cells, first
+from onefold_analyzer.measuring.cells import cells
 from onefold_common.identifiers.junk import junk_pattern
 from onefold_common.warehouse.sql import query, sql
 
@@ -16,7 +16,7 @@ _DIGEST = """
       SELECT field, value, n, FARM_FINGERPRINT(value) AS fingerprint,
              IF(n > 1 AND LENGTH(value) <= 64, @is_junk, FALSE) AS junk
       FROM (SELECT field, value, COUNT(*) AS n FROM @cells AS cells
-            WHERE value IS NOT NULL GROUP BY field, value) AS counted
+            WHERE value != '' GROUP BY field, value) AS counted
     ) AS hashed
     GROUP BY field, junk, ABS(MOD(fingerprint, @buckets))"""
 
@@ -48,10 +48,18 @@ def is_readable(field: FieldFacts) -> bool:
     return not field.path.keyed and field.path.type not in ("json", "struct", "other")
 
 
+def _least(array: exp.Expr) -> exp.Expr:
+    """One item stands for the row's list. Unlike the array, this copies no struct to find it."""
+    items = array.expressions[0]
+    items.set("where", None)
+    items.set("expressions", [exp.Min(this=items.expressions[0])])
+    return exp.Subquery(this=items)
+
+
 def _text(field: FieldFacts) -> exp.Expr:
     text = field.path.text("_row")
     if field.path.repeated:
-        return first(text)
+        return _least(text)
     if field.path.type in ("float", "decimal"):
         return sql(_FRACTION, value=field.path.value("_row"), text=text)
     return text

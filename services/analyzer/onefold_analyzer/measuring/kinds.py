@@ -29,7 +29,7 @@ _KINDS = {
     "uuid": r"\{?[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\}?",
     "ga": r"(?:GA\d\.\d+(?:-\d+)?\.)?\d{4,12}\.\d{9,10}",
     "fraction": r"-?\d*[.,]\d+(?:[eE][-+]?\d+)?",
-    "phone": rf"(?:\+ ?[1-9][-\d ()./]{{7,19}}|(?:1[-. ])?\(\d{{2,5}}\) ?\d[-\d .]{{5,11}}"
+    "phone": rf"'?(?:\+ ?[1-9][-\d ()./]{{7,19}}|(?:1[-. ])?\(\d{{2,5}}\) ?\d[-\d .]{{5,11}}"
     rf"|(?:1[-. ])?[2-9]\d\d[-. ]\d{{3}}[-. ]\d{{4}}|0\d(?:[-. ]\d\d){{4}}"
     rf"|0[1-9]\d{{0,3}}[ /]\d{{3,8}}(?: \d{{2,4}}){{0,2}}){_EXTENSION}",
     "digits": r"\d+",
@@ -96,6 +96,7 @@ def record(rows: Iterable[Row], fields: Mapping[int, FieldFacts | TableFacts]) -
             field.sampled = filled
             continue
         field.kinds[kind] += n
+        field.present += filled
         if kind == "junk":
             field.hints["flag"] += n if hint == "flag" else 0
             continue

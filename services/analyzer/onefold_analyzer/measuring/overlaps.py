@@ -101,14 +101,17 @@ def _probes(
     value = exp.column("value")
     numbers = defaultdict(list)
     for field in fields:
-        numbers[_form(field, hashing), field.kind in (*NUMBERED, "word")].append(field.number)
+        long = field.kind in ("integer", "digits") and 9 <= field.length <= 13
+        numbers[_form(field, hashing), field.kind in (*NUMBERED, "word"), long].append(field.number)
     branches = []
-    for (form, guessable), chosen in numbers.items():
+    for (form, guessable, long), chosen in numbers.items():
         key = _key(form, value)
         keys = [(key, True)]
         if guessable:
             a, b = "".join(_ALPHABETS), "".join(row[1:] + row[0] for row in _ALPHABETS)
             keys.append((sql(_NEAR_MISS, key=key, a=a, b=b), False))
+        if form in ("exact", "text", "integer") and long:  # digits that may be phone numbers
+            keys.append((_key("phone", value), True))
         if form == "phone" and hashing:  # platforms hash a number with its plus, or without
             number = normalised(value, "phone", region)
             keys += [(_key("hashed", n), True) for n in (number, sql("LTRIM(@n, '+')", n=number))]

@@ -17,7 +17,7 @@ from onefold_analyzer.measuring.overlaps import compare
 from onefold_analyzer.measuring.region import phone_region
 from onefold_analyzer.progress import Reporter
 from onefold_analyzer.reasoning import candidates
-from onefold_analyzer.reasoning.links import worth_cross_checking
+from onefold_analyzer.reasoning.contacts import worth_cross_checking
 from onefold_common.contracts.checks import in_short
 from onefold_common.errors import BadInput, OverBudget, UnreadableTable
 from onefold_common.warehouse.fields import fields

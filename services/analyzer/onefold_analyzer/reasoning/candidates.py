@@ -7,7 +7,7 @@ from onefold_analyzer.facts import NUMBERED, RANDOM, FieldFacts
 _KEY_TYPES = ("string", "integer", "float", "decimal", "bytes")
 _KEY_KINDS = (*NUMBERED, *RANDOM, "grouped", "word")
 _DIALLABLE = ("phone", "grouped", "digits", "integer")
-_DESCRIPTIVE = ("attribute", "personal", "corporate", "employment", "moment", "day", "measure")
+_DESCRIPTIVE = ("attribute", "personal", "employment", "moment", "day", "measure")
 IDENTIFYING_NOUNS = ("person", "account", "document", "device")
 
 
@@ -36,21 +36,27 @@ def is_phone(field: FieldFacts) -> bool:
     diallable = field.share(*_DIALLABLE) >= 0.6 and 7 <= field.length <= 25
     if named:
         return diallable and not name.leaf.has("moment", "day")
-    return diallable and field.share("phone") >= (0.8 if name.leaf.has("key") else 0.2)
+    return diallable and field.share("phone") >= (0.8 if {"id", "code"} & {*name.spelling} else 0.2)
 
 
 def could_be_key(field: FieldFacts) -> bool:
     """Whether it could number anything: people, orders or products."""
     leaf = field.name.leaf
-    if field.path.type not in _KEY_TYPES or field.path.keyed or leaf.has("secret"):
+    secret = leaf.has("secret") and not ("token" in leaf.spelling and leaf.noun == "device")
+    if field.path.type not in _KEY_TYPES or field.path.keyed or secret:
         return False
     if is_email(field) or is_phone(field):
         return False
     if field.table.blind:
         return leaf.has("key") and not leaf.has(*_DESCRIPTIVE)
-    if field.is_flag or field.distinct < min(2, field.table.sampled):
+    one_persons_rows = field.table.sampled <= 30 and leaf.has("key") and leaf.noun == "person"
+    if not field.examined or (
+        (field.is_flag or field.distinct < min(2, field.table.sampled)) and not one_persons_rows
+    ):
         return False
     if field.share(*_KEY_KINDS) < 0.8:
+        return False
+    if leaf.has("moment", "day") and field.hinted("time") >= 0.5:
         return False
     if leaf.has(*_DESCRIPTIVE):
         numbers_something = leaf.has("key") and leaf.noun is not None and not leaf.has("measure")

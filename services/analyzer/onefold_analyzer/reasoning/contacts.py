@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from onefold_analyzer.facts import Facts, FieldFacts, TableFacts
-from onefold_analyzer.reasoning.candidates import is_email, is_phone
+from onefold_analyzer.facts import Facts, FieldFacts, TableFacts, Witnessed
+from onefold_analyzer.reasoning.candidates import could_be_key, is_email, is_phone
 from onefold_analyzer.reasoning.evidence import percent
 
 Channel = Literal["email", "phone"]
@@ -15,10 +15,37 @@ def main_email(table: TableFacts) -> FieldFacts | None:
     own = [
         field
         for field in table.fields
-        if field.kind == "email" and is_email(field) and not field.path.repeated
+        if _is_plain_email(field)
         if not field.name.has(*_SOMEBODY_ELSE) and field.name.noun != "company"
     ]
     return max(own, key=lambda field: field.distinct, default=None)
+
+
+def worth_cross_checking(facts: Facts) -> list[tuple[Witnessed, Witnessed]]:
+    """Keys that may point to a list of people, with each email beside them; the likeliest first."""
+    mains = {table: main_email(table) for table in facts.tables}
+    emails = {table: list(filter(_is_plain_email, table.fields))[:3] for table in facts.tables}
+    pairs = [
+        ((child, email), (parent, theirs))
+        for child, within in facts.overlaps.items()
+        if emails[child.table] and _may_number_people(child)
+        for parent, overlap in within.items()
+        if parent.table is not child.table and (theirs := mains[parent.table]) and theirs.unique
+        if overlap.share >= 0.3 and parent.unique and _may_number_people(parent)
+        for email in emails[child.table]
+    ]
+    return sorted(
+        pairs, key=lambda pair: (not pair[0][0].name.has("person"), pair[0][0].counts_rows)
+    )
+
+
+def _is_plain_email(field: FieldFacts) -> bool:
+    return field.kind == "email" and is_email(field) and not field.path.repeated
+
+
+def _may_number_people(key: FieldFacts) -> bool:
+    named = key.name.noun in (None, "unknown", "person", "account")
+    return named and could_be_key(key) and not key.path.repeated
 
 
 def channel_of(field: FieldFacts, facts: Facts) -> tuple[Channel, str] | None:
@@ -49,4 +76,8 @@ def channel_of(field: FieldFacts, facts: Facts) -> tuple[Channel, str] | None:
     if is_phone(field) and not name.has("fax"):
         share = field.share("phone", "grouped", "digits", "integer")
         return "phone", f"{percent(share)} of its values look like phone numbers."
+    if field.kind in ("integer", "digits") and field.length >= 9 and not name.has("fax"):
+        for other, overlap in facts.overlaps.get(field, {}).items():
+            if overlap.share >= 0.3 and is_phone(other):
+                return "phone", f"Its values are phone numbers from {other.title}."
     return None

@@ -32,17 +32,6 @@ class Case:
         return [sentence for weight, sentence in ordered if sign * weight >= 0]
 
 
-@dataclass(frozen=True)
-class Verdict:
-    accepted: bool
-    reasons: tuple[str, ...]
-    doubtful: bool = False
-
-
-def refused(reason: str, doubtful: bool = False) -> Verdict:
-    return Verdict(False, (reason,), doubtful)
-
-
 def percent(share: float) -> str:
     """Never rounds up to all, nor down to none."""
     if 0 < share < 0.01:

@@ -49,6 +49,10 @@ class Groups:
         # A column points to one table. Only two tables' own keys can show them to be one.
         if ours.homes and theirs.homes and not {link.child, link.parent} <= self._keys.own:
             return False
+        # A column of mixed ids overlaps several tables' keys, and must not make them one.
+        second_hand = not {link.child, link.parent} & self._keys.own
+        if second_hand and (ours.homes or theirs.homes) and not link.by_name:
+            return False
         return link.by_values or not any(
             self.of[rival.parent] not in (ours, theirs)
             and rival.case.weight > link.case.weight - _CLEAR_LEAD

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from math import log2
 
 from onefold_analyzer.facts import RANDOM, Facts, FieldFacts, Overlap, Pair
-from onefold_analyzer.reasoning.candidates import IDENTIFYING_NOUNS, could_be_key, is_distinctive
+from onefold_analyzer.reasoning.candidates import IDENTIFYING_NOUNS
 from onefold_analyzer.reasoning.contacts import main_email
 from onefold_analyzer.reasoning.evidence import Case, percent
 from onefold_analyzer.reasoning.keys import Keys, Referent
 
 _PRIOR = -6  # of any two columns, few are related
 _SURE = 22  # the most that values can say: enough to outweigh a misleading name
+_EXTRACT = 30  # so few different values may well have none in common
 _ABOUT_PEOPLE = ("person", "staff", "other", "party", "document")
 
 
@@ -22,6 +23,7 @@ class Link:
     parent: FieldFacts
     case: Case
     by_values: bool  # the values alone rule out chance
+    by_name: bool
 
 
 def possible_links(facts: Facts, keys: Keys) -> list[Link]:
@@ -31,27 +33,6 @@ def possible_links(facts: Facts, keys: Keys) -> list[Link]:
     pairs = dict.fromkeys((*_overlapping(facts, columns), *_named_alike(keys, referents)))
     links = (_weigh(child, parent, facts, keys, referents) for child, parent in pairs)
     return [link for link in links if link and link.case.holds]
-
-
-def worth_cross_checking(facts: Facts) -> list[Pair]:
-    """Counted-up keys that overlap, in tables whose emails can say whether they agree."""
-    witnessed = {table for table in facts.tables if not table.blind and main_email(table)}
-    pairs = [
-        (child, parent)
-        for child, within in facts.overlaps.items()
-        if child.table in witnessed and _may_number_people(child)
-        for parent, overlap in within.items()
-        if parent.table in witnessed - {child.table}
-        and parent.unique
-        and _may_number_people(parent)
-        if overlap.share >= 0.3 and _surprise(child, overlap) < _SURE
-    ]
-    return sorted(pairs, key=lambda pair: not pair[0].name.has("person"))
-
-
-def _may_number_people(key: FieldFacts) -> bool:
-    named = key.name.noun in (None, "unknown", "person", "account")
-    return named and could_be_key(key) and not key.path.repeated
 
 
 def _overlapping(facts: Facts, columns: set[FieldFacts]) -> Iterator[Pair]:
@@ -89,21 +70,28 @@ def _weigh(
             parent.table,
         } & facts.uncompared or not child.examined * parent.examined
         same_name = child.name.spelling == parent.name.spelling or parent in keys.own
-        alike = is_distinctive(child) and (child.kind, round(child.length)) == (
-            parent.kind, round(parent.length))  # fmt: skip
+        alike = child.kind == parent.kind and max(child.distinct, parent.distinct) <= _EXTRACT
         if not (named and same_name and (unseen or (alike and child not in keys.own))):
             return None
         case.weight = min(case.weight, 1 + keys.is_primary(parent))
-        case.add(0, "Their values could not be compared." if unseen else "Their values look alike.")
-        return Link(child, parent, case, by_values=False)
+        case.add(
+            0,
+            "Their values could not be compared."
+            if unseen
+            else "Their few values look alike, though none match.",
+        )
+        return Link(child, parent, case, by_values=False, by_name=True)
 
+    if {referents[child].kind, referents[parent].kind} == {"device", "person"}:
+        if child in keys.own or overlap.share < 0.5:
+            return None  # some tools fall back on the one where they lack the other
     said = f"{percent(overlap.share)} of its values also occur in {parent.title}."
     case.add(surprise, said)
     if surprise < _SURE / 2:
         _weigh_counted(case, child, parent, overlap, keys, named)
     _weigh_agreement(case, child, parent, facts, keys, named)
     case.add(2.5 if keys.is_primary(parent) and parent.table is not child.table else 0)
-    return Link(child, parent, case, by_values=surprise >= _SURE / 2)
+    return Link(child, parent, case, by_values=surprise >= _SURE / 2, by_name=named)
 
 
 def _surprise(child: FieldFacts, overlap: Overlap) -> float:
@@ -182,7 +170,10 @@ def _weigh_counted(
         return
     span = parent.high - parent.low + 1
     uncovered = max(parent.high - overlap.high, overlap.low - parent.low) / span
-    if overlap.share >= 0.98 and uncovered <= 5 / min(overlap.found, parent.examined):
+    orphans_allowed = 0.02 if (child.high or 0) <= parent.high else 0.003
+    if 1 - overlap.share <= orphans_allowed and uncovered <= 5 / min(
+        overlap.found, parent.examined
+    ):
         fit = max(log2(overlap.found / 4), 0) + (2 if parent.low >= 1000 else 0)
         case.add(fit, f"They span the same range as {parent.title}." if fit > 2 else "")
     elif uncovered <= 0.2 and overlap.found >= 10:
@@ -196,17 +187,16 @@ def _weigh_counted(
 def _weigh_agreement(
     case: Case, child: FieldFacts, parent: FieldFacts, facts: Facts, keys: Keys, named: bool
 ) -> None:
-    agreement = facts.agreements.get((child, parent))
-    ours, theirs = main_email(child.table), main_email(parent.table)
-    if not agreement or agreement.pairs < 3 or not ours or not theirs:
-        return
-    share = agreement.agreeing / agreement.pairs
-    if share >= 0.5:
-        said = f"{percent(share)} of the rows that it pairs with {parent.table.title} have the same"
-        case.add(_SURE, f"{said} email address.")
-    elif share <= 0.05:
+    agreements = facts.agreements.get((child, parent), [])
+    own = next((each for each in agreements if each.email is main_email(child.table)), None)
+    if best := next((each for each in agreements if each.confirms), None):
+        share, table = percent(best.agreeing / best.pairs), parent.table.title
+        case.add(_SURE, f"{share} of the rows that it pairs with {table} have the same email.")
+    elif own and own.refutes:
         two_lists = child in keys.own and keys.subjects[child.table].people
-        if facts.shared(ours, theirs) >= 0.05:  # the same people, under other numbers
-            case.add(-2 * _SURE if two_lists else 0 if named else -6)
+        if (
+            facts.shared(own.email, own.parents_email) >= 0.05
+        ):  # the same people, numbered otherwise
+            case.add(-2 * _SURE if two_lists else 0 if named or child.name.nouns else -6)
         elif two_lists:
             case.add(-12)

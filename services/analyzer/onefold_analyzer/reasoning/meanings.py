@@ -83,8 +83,8 @@ def _stated(group: Group, facts: Facts, keys: Keys) -> Meaning | None:
 
 def _vote(member: FieldFacts, keys: Keys) -> str | None:
     name = member.name
-    if "cookie" in name.concepts("device") and name.noun in ("person", "device"):
-        return "device"  # such as `anonymous_user_id`
+    if name.leaf.has("device") and name.noun == "unknown" and member.kind in RANDOM:
+        return "device"  # such as `device_fingerprint`
     if name.noun is None and name.has("system") and name.has("key"):
         return "person" if name.has("own") or "crm" in name.topics else None
     if name.has("staff"):

@@ -5,7 +5,7 @@ from itertools import permutations
 from onefold_analyzer.facts import Facts, FieldFacts, TableFacts
 from onefold_analyzer.reasoning.contacts import main_email
 from onefold_analyzer.reasoning.groups import Groups
-from onefold_analyzer.reasoning.subjects import Subject
+from onefold_analyzer.reasoning.subjects import Subject, has_personal_details
 
 MUCH_FEWER = 4  # staff and companies are this many times fewer than the people they deal with
 
@@ -20,6 +20,19 @@ def demote_outsiders(facts: Facts, subjects: dict[TableFacts, Subject], groups: 
     def demote(table: TableFacts, reason: str) -> None:
         if not subjects[table].certain and subjects[table].kind in ("person", "account"):
             subjects[table].demote("company" if table.name.noun == "account" else "staff", reason)
+
+    for table in people:  # a list of people would name each customer once
+        if table.name.noun in (None, "unknown") and not has_personal_details(table):
+            repeated = (points_to(column) for column in table.fields if not column.unique)
+            if any(
+                to in people
+                and to
+                and has_personal_details(to)
+                and to.rows * MUCH_FEWER > table.rows
+                for to in repeated
+            ):
+                subjects[table].demote("unknown", "Its rows refer to people again and again.")
+    people = [table for table in people if subjects[table].people]
 
     for table in subjects:
         pointers = [(column, to) for column in table.fields if (to := points_to(column))]
@@ -36,7 +49,12 @@ def demote_outsiders(facts: Facts, subjects: dict[TableFacts, Subject], groups: 
     largest = max(people, key=lambda table: table.rows, default=None)
     for table in people:
         nameless = table.name.noun in (None, "unknown") and not table.name.has("email", "phone")
-        if largest and nameless and table.rows * 2 * MUCH_FEWER <= largest.rows:
+        impersonal = table.name.concept != "user" and not has_personal_details(table)
+        if (
+            largest
+            and (nameless or (impersonal and table.name.nouns))
+            and table.rows * 2 * MUCH_FEWER <= largest.rows
+        ):
             linked = any(points_to(column) is largest for column in table.fields)
             if not linked and not _share_people(table, largest, facts):
                 demote(table, f"It is short, and none of its people are in {largest.title}.")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from onefold_analyzer.facts import FieldFacts, TableFacts
 from onefold_analyzer.reasoning.candidates import is_email, is_phone
+from onefold_analyzer.reasoning.contacts import main_email
 from onefold_analyzer.reasoning.evidence import Case
 from onefold_analyzer.vocabulary.names import noun_kind
 
@@ -42,10 +43,10 @@ class Subject:
         self.case.add(-self.case.weight - 2, reason)
 
 
-def subject_of(table: TableFacts, staff_are_subjects: bool = False) -> Subject:
+def subject_of(table: TableFacts, stand_in: str | None) -> Subject:
     noun, case = _table_noun(table), Case(-2)
-    if staff_are_subjects and noun == "staff":
-        case.add(4, "Its rows are the only people in the dataset.")
+    if stand_in and noun == stand_in:
+        case.add(4, "Nothing else in the dataset stands for people.")
         return Subject("person", case)
     if noun in _NOUNS:
         weight, said = _NOUNS[noun]
@@ -57,11 +58,30 @@ def subject_of(table: TableFacts, staff_are_subjects: bool = False) -> Subject:
         weight, said = _NOUNS[numbered]
         case.add(weight, f"Its own ids are of a kind used for {said}.")
     _weigh_columns(table, case)
+    if _lists_others(table):
+        case.add(-12, "Its rows are people whom your customers named.")
+        return Subject("other", case)
     if case.holds:
         certain = noun == "person" and table.name.concept not in _LOOSE_PEOPLE
+        certain &= table.name.concept == "customer" or _looks_personal(table)
         return Subject("person", case, certain)
     kind = next((kind for kind in (numbered, noun) if kind in _NOUNS and kind != "person"), None)
     return Subject(kind or ("company" if noun == "person" else "unknown"), case)
+
+
+def _lists_others(table: TableFacts) -> bool:
+    """Such as referrals or emergency contacts: each row names a customer and somebody else."""
+    gifts = table.name.concept == "gift" and table.name.concepts("other") == {"gift"}
+    pointers = (f for f in table.fields if f.name.has("person", "other") and f.name.has("key"))
+    own = (f for f in pointers if f.name.concept != table.name.concept or not f.unique)
+    return table.name.has("other") and not gifts and any(own)
+
+
+def _looks_personal(table: TableFacts) -> bool:
+    email = main_email(table)
+    return (
+        table.blind or has_personal_details(table) or bool(email and email.hinted("office") < 0.5)
+    )
 
 
 def _table_noun(table: TableFacts) -> str | None:
@@ -70,6 +90,14 @@ def _table_noun(table: TableFacts) -> str | None:
         return "staff"
     if kinds[:1] == ["detail"] and not {"deal", "event"} & set(kinds):  # `customer_details`
         return kinds[1] if len(kinds) > 1 else "thing"
+    if kinds[:1] == ["satellite"] and "person" not in kinds and {"deal", "event"} & set(kinds):
+        return "event"  # `order_stats`
+    if table.name.concept == "gift":
+        return "event"
+    if kinds[:1] == ["person"] and {"thing", "event", "deal"} & set(kinds):  # `campaign_members`
+        pointers = (f for f in table.fields if f.name.noun == "person" and f.name.has("key"))
+        if any(not pointer.unique for pointer in pointers) and not has_personal_details(table):
+            return "event"
     return table.name.noun
 
 
@@ -86,13 +114,16 @@ def _weigh_columns(table: TableFacts, case: Case) -> None:
         case.add(3, "It holds personal details, such as names or dates of birth.")
     mailbox = next((f for f in own if is_email(f) or f.name.has("email")), None)
     mailboxes = [f for f in own if is_email(f) or (f.kind == "digest" and not f.name.has("secret"))]
+    contacts = [field for field in own if is_email(field) or is_phone(field)]
     if mailbox and mailbox.hinted("office") >= 0.5:
         case.add(-3, "Its email addresses are those of offices.")
     elif any(table.blind or field.unique for field in mailboxes):
         case.add(3, "Its rows have an email address each.")
+    elif contacts and all(field.uniqueness < 0.7 for field in contacts) and not table.name.nouns:
+        case.add(-3, "The same people come up on several of its rows.")
     if any(is_phone(field) and field.unique for field in own):
         mobile = any("mobile" in field.name.concepts("phone") for field in own)
-        case.add(2.5 if mobile or not table.name.nouns else 1, "Its rows have a phone number each.")
+        case.add(2.5 if mobile else 1, "Its rows have a phone number each.")
     if any(field.name.has("employment") for field in own):
         case.add(-4, "It holds details of employment.")
     if any(field.name.has("corporate") for field in own):

@@ -3,16 +3,19 @@
 from dataclasses import dataclass, field
 
 from onefold_analyzer.facts import TableFacts
+from onefold_analyzer.reasoning.claims import Claim
 from onefold_analyzer.reasoning.evidence import Case
-from onefold_analyzer.reasoning.ownership import Claim
 from onefold_analyzer.reasoning.subjects import Subject, has_personal_details
 from onefold_analyzer.reasoning.times import Time, time_column
 from onefold_common.contracts.configuration import TableType
 
 _FOR_EVENTS = {
-    "deal": 8, "event": 8, "detail": 4, "thing": 1, "belonging": 0,
+    "deal": 8, "event": 8, "detail": 4, "other": 2, "thing": 1, "belonging": 0,
     "account": -2, "document": -4, "device": -6, "satellite": -6,
 }  # fmt: skip
+
+
+_TOO_FEW_TO_REPEAT = 30
 
 
 @dataclass
@@ -25,26 +28,24 @@ class Classification:
 
     @property
     def identifiers(self) -> list[Claim]:
-        return [claim for claim in self.claims if claim.verdict.accepted and self.type != "unused"]
+        return [claim for claim in self.claims if claim.accepted and self.type != "unused"]
 
 
 def classify(
     table: TableFacts, subject: Subject, claims: list[Claim], region: str | None
 ) -> Classification:
-    own = [claim for claim in claims if claim.verdict.accepted]
+    own = [claim for claim in claims if claim.accepted]
     if subject.kind in ("staff", "company"):
         return Classification("unused", subject.case.reasons, subject.case.doubtful)
     if not own:
         said = subject.case.reasons[:1] if not subject.people else []
         reasons = ["Nothing in it identifies one of your customers.", *said]
         return Classification("unused", reasons, subject.people, claims=claims)
-    if subject.kind == "thing" and all(claim.role in ("email", "phone") for claim in own):
-        if not any(claim.field.name.noun == "person" or not claim.field.unique for claim in own):
-            return Classification("unused", subject.case.reasons, doubtful=True)
 
     case = _case_for_events(table, subject, own)
+    doubt = ["It could be either a list of people or a list of what they did."] * case.doubtful
     if case.holds and (time := time_column(table, True, region)):
-        return Classification("event", case.reasons, case.doubtful or time.ambiguous, time, claims)
+        return Classification("event", doubt + case.reasons, case.doubtful, time, claims)
     if case.holds:
         # With no time it can still serve as a list, if it says how to reach or recognise people.
         listed = len({claim.type for claim in own if claim.role != "object"}) > 1
@@ -54,7 +55,7 @@ def classify(
         reasons = ["It identifies people, and has no time column that would make it events."]
         return Classification("user", reasons, True, None, claims)
     time = time_column(table, False, region)
-    reasons = [*(subject.case.reasons if subject.people else ()), *case.reasons]
+    reasons = [*doubt, *(subject.case.reasons if subject.people else ()), *case.reasons]
     return Classification("user", reasons, case.doubtful, time, claims)
 
 
@@ -73,7 +74,12 @@ def _case_for_events(table: TableFacts, subject: Subject, own: list[Claim]) -> C
         people or [claim.field for claim in own], key=lambda f: (f.fill > 0.5, f.uniqueness)
     )
     if finest.uniqueness < 0.85:
-        case.add(4, f"One value of {finest.path.name} is often on several rows.")
+        case.add(
+            4 if finest.uniqueness > 0.5 else 7 if not subject.people else 5,
+            f"One value of {finest.path.name} is often on several rows.",
+        )
+    elif table.sampled <= _TOO_FEW_TO_REPEAT and not subject.people:
+        case.add(0.5, "Its rows name a person and a time.")
     else:
         about_people = table.name.has("person") and subject.kind == "thing"
         case.add(-4 if about_people else -1.5, f"Nearly every row has its own {finest.path.name}.")

@@ -21,6 +21,20 @@ class Time:
     case: Case
     ambiguous: bool = False  # day and month could be the other way round
 
+    @property
+    def sentences(self) -> list[str]:
+        clauses = self.case.reasons
+        if not self.field.table.blind:
+            clauses.append(f"is filled on {percent(self.field.fill).lower()} of rows")
+        which = f", which {' and '.join(clauses)}" if clauses else ""
+        said = [f"Its time column is {self.field.path.name}{which}."]
+        if self.ambiguous:
+            first = "day" if (self.format or "").startswith("%d") else "month"
+            said.insert(
+                0, f"Its dates could be read either way: check that the {first} comes first."
+            )
+        return said
+
 
 def time_column(table: TableFacts, of_events: bool, region: str | None) -> Time | None:
     times = [time for field in table.fields if (time := _weigh(field, of_events, region))]
@@ -57,28 +71,28 @@ def _weigh(field: FieldFacts, of_events: bool, region: str | None) -> Time | Non
     # `rental_date` in `rentals` is the row's own time; `return_date` there is not.
     own = name.concept is not None and name.concept in table.name.topics and name.noun != "person"
     if name.has("loaded"):
-        case.add(-6)
+        case.add(-9)
     elif name.has("changed"):
-        case.add(-3 if of_events else 5, "Its name says when the row was last changed.")
-    elif name.has("later") and not own:
+        case.add(-3 if of_events else 5, "says when the row last changed")
+    elif name.has("later") and not (own and len(name.terms) <= 2):
         case.add(-3)
     elif own or (
         of_events and name.noun in ("event", "deal") and name.concept in ("event", "order")
     ):
-        case.add(4, "Its name says when the row happened.")
+        case.add(4, "says when the row happened")
     elif name.has("began"):
-        said = "Its name says when the row began."
+        said = "says when the row began"
         case.add(3 if name.noun in (None, "event", "deal") else 1, said)
     elif name.noun is None and name.has("moment", "day"):
-        case.add(3.5 if not name.has("own") else 3, "Its name says that it is the row's time.")
+        case.add(3.5 if not name.has("own") else 3, "is named as the row's own time")
     elif name.noun is not None:
         case.add(-1)
     if table.source and table.source.partition_column == field.path.name:
-        case.add(1.5, "The table is partitioned by it.")
+        case.add(1.5, "partitions the table")
     case.add(0.4 if field.path.type in _TIME_TYPES else 0)
     case.add(-1 if len(name.segments) > 1 else 0)
     if not table.blind:
-        case.add(-5 * (1 - field.fill), f"It has a time on {percent(field.fill).lower()} of rows.")
+        case.add(-5 * (1 - field.fill))
         case.add(0.6 if field.length > 10 or (field.kind == "integer" and field.length > 8) else 0)
         case.add(-3 if field.distinct == 1 and table.sampled > 20 else 0)
     ambiguous = spelled and field.share("either_first") == 1

@@ -1,6 +1,7 @@
 """Single words, looked up through plurals and compounds."""
 
 import tomllib
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,9 +13,10 @@ _HEAD_LAST_LANGUAGES = 2  # English and German; the four after them put the main
 _ENDINGS = (
     ("s", ""), ("es", ""), ("ies", "y"), ("n", ""), ("en", ""), ("e", ""), ("i", "e"), ("i", "o"),
     ("i", "io"), ("i", "a"), ("e", "a"), ("he", "a"), ("oes", "ao"), ("aux", "al"), ("ns", "m"),
-    ("x", ""),
+    ("x", ""), ("ter", "te"),
 )  # fmt: skip
 _SHORT_PARTS = frozenset({"id", "nr", "no", "cd", "dt", "ts", "kd"})
+_ABBREVIATED_KINDS = frozenset({"began", "changed", "planned"})
 _LONGEST_WORD = 48
 
 
@@ -64,6 +66,8 @@ def look_up(word: str) -> tuple[Term, ...]:
     if len(word) <= _LONGEST_WORD:
         if whole := _parts(word):
             return whole
+        if abbreviated := _abbreviated(word):
+            return (abbreviated,)
         for partial in _half_known(word):
             return partial
     return (Term(word.removesuffix("s")),)
@@ -80,6 +84,22 @@ def _parts(word: str) -> tuple[Term, ...]:
         if (rest := _parts(word[cut:])) and all(map(_is_part, rest))
     ]
     return min(splits, key=len, default=())
+
+
+def _abbreviated(word: str) -> Term | None:
+    """A word for a kind of date, cut short: `scad`. Other words are too often whole words' starts."""
+    if len(word) < 4:
+        return None
+    ordered = _alphabetical()
+    longer = ordered[bisect_left(ordered, word) : bisect_left(ordered, f"{word}~")]
+    terms = [_terms()[full] for full in longer]
+    agreed = terms and all(term.senses == terms[0].senses for term in terms)
+    return terms[0] if agreed and terms[0].senses.keys() <= _ABBREVIATED_KINDS else None
+
+
+@cache
+def _alphabetical() -> list[str]:
+    return sorted(_terms())
 
 
 def _is_part(term: Term) -> bool:

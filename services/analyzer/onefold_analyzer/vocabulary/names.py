@@ -45,6 +45,9 @@ class Name:
         for segment in reversed(self.segments):
             nouns = [term for term in segment if noun_kind(term)]
             found += nouns if any(term.romance for term in nouns) else reversed(nouns)
+        cookies = [term for term in found if term.senses.get("device") == "cookie"]
+        if cookies and found[0].senses.get("person") in ("user", "person"):  # `anonymous_user`
+            return (cookies[0], *(term for term in found if term is not cookies[0]))
         return tuple(found)
 
     @cached_property

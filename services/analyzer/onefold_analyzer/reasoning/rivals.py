@@ -1,0 +1,137 @@
+"""One row can name several people. These rules keep the identifiers of one of them."""
+
+from onefold_analyzer.facts import TableFacts
+from onefold_analyzer.reasoning.claims import Claim, Findings
+from onefold_analyzer.reasoning.contacts import main_email
+from onefold_analyzer.reasoning.outsiders import MUCH_FEWER
+from onefold_analyzer.reasoning.subjects import has_personal_details
+
+_SIDES = ("owner", "author", "sender", "recipient")  # whom an action belongs to, in this order
+
+
+def keep_one_person(claims: list[Claim], found: Findings) -> None:
+    for rule in (_crowds, _sides, _unproven, _same_type, _strangers):
+        rule([claim for claim in claims if claim.accepted], found)
+
+
+def _crowds(claims: list[Claim], found: Findings) -> None:
+    """One value for many of the row's people is an agent's or a company's."""
+
+    def rows_each(claim: Claim) -> float:
+        return claim.field.filled / max(claim.field.distinct, 1)
+
+    people = [claim for claim in claims if claim.names_somebody]
+    plain = [claim for claim in people if claim.field.fill >= 0.2 and not _is_side(claim)]
+    if not plain:
+        return
+    finest = min(plain, key=rows_each)
+    for claim in people:
+        field = claim.field
+        if claim.is_contact:
+            known = found.among_people(field, 0.5)
+        else:
+            customer = field.name.noun == "person" and field.name.concept != "user"
+            known = customer or found.home(claim) is not None
+        if not known and not field.unique and rows_each(claim) >= MUCH_FEWER * rows_each(finest):
+            claim.refuse(f"Each of its values goes with many of {finest.field.path.name}.", True)
+
+
+def _sides(claims: list[Claim], found: Findings) -> None:
+    """A sender, a recipient or an author is the row's person only where it has no other."""
+
+    def rank(claim: Claim) -> int:
+        concepts = claim.field.name.concepts("party")
+        return next((at for at, side in enumerate(_SIDES) if side in concepts), len(_SIDES))
+
+    sides = [claim for claim in claims if _is_side(claim) and claim.field not in found.keys.own]
+    plain = [claim for claim in claims if claim not in sides and claim.role != "object"]
+    eligible = [
+        claim
+        for claim in sides
+        # A visitor who writes a comment is its author; one who shares a page is not its recipient.
+        if not any(other.names_somebody or rank(claim) > _SIDES.index("sender") for other in plain)
+        if found.kind(claim.field.table) != "thing"
+    ]
+    chosen = min(map(rank, eligible), default=None)
+    for claim in sides:
+        if claim not in eligible or rank(claim) != chosen:
+            claim.refuse("Its name says that it may be somebody else, such as a recipient.")
+
+
+def _is_side(claim: Claim) -> bool:
+    return claim.names_somebody and not claim.vouched and claim.field.name.has("party", "delivery")
+
+
+def _unproven(claims: list[Claim], found: Findings) -> None:
+    """Beside a customer's key, a contact under an unfamiliar name must be shown to be theirs."""
+    keys = [claim.field for claim in claims if claim.role == "person"]
+    refuted = {each.email for key in keys for each in found.agreements(key) if each.refutes}
+    for claim in claims if keys else ():
+        field = claim.field
+        if claim.is_contact and not (claim.vouched or claim.plainly_named):
+            unknown = not found.among_people(field, 0.3) and (
+                field.name.nouns or claim.role == "phone"
+            )
+            if found.kind(field.table) != "person" and (field in refuted or unknown):
+                claim.refuse("Nothing shows that it belongs to the row's own customer.", True)
+
+
+def _same_type(claims: list[Claim], found: Findings) -> None:
+    """Two columns of one type name two people, unless something shows that they do not."""
+    for kind in dict.fromkeys(claim.type for claim in claims):
+        best, *rest = _ranked([claim for claim in claims if claim.type == kind], found)
+        for claim in rest:
+            if not _same_person(claim, best, found):
+                reason = f"It may be somebody else's: {best.field.path.name} is the row's own."
+                claim.refuse(reason, doubtful=claim.role != "object")
+
+
+def _same_person(claim: Claim, best: Claim, found: Findings) -> bool:
+    field, name = claim.field, claim.field.name
+    if claim.vouched or claim.role == "device":
+        return True
+    if not claim.is_contact:
+        return bool(name.nouns) and name.topics <= best.field.name.topics | field.table.name.topics
+    if claim.plainly_named or ("digest" in (field.kind, best.field.kind) and not name.nouns):
+        return True
+    # Everybody on a list has one of their own, and it is nobody else's on that list.
+    listed = found.kind(field.table) == "person" and field.unique and field.fill >= 0.9
+    return listed and name.has(claim.role) and found.facts.shared(field, best.field) < 0.05
+
+
+def _ranked(claims: list[Claim], found: Findings) -> list[Claim]:
+    """The likeliest to be the row's own first."""
+    return sorted(
+        claims,
+        key=lambda claim: (
+            claim.field not in found.keys.own and not claim.vouched,
+            not claim.plainly_named,
+            len(claim.field.name.topics) > 1,
+            -round(claim.field.fill, 1),
+            claim.field.number,
+        ),
+    )
+
+
+def _strangers(claims: list[Claim], found: Findings) -> None:
+    """Keys of two tables of people that have nobody in common name two people."""
+    homed = _ranked([claim for claim in claims if found.home(claim)], found)
+    for claim in homed[1:]:
+        field, ours, theirs = claim.field, found.home(claim), found.home(homed[0])
+        assert ours and theirs
+        together = field.fill + homed[0].field.fill > 1.2
+        if ours is theirs or not together or any(a.confirms for a in found.agreements(field)):
+            continue
+        if theirs is field.table:
+            apart = not field.unique and has_personal_details(theirs)
+        else:
+            apart = _nobody_in_common(ours, theirs, found)
+        if apart:
+            claim.refuse(f"It points to {ours.title}, who are other people.", True)
+
+
+def _nobody_in_common(one: TableFacts, other: TableFacts, found: Findings) -> bool:
+    ours, theirs = main_email(one), main_email(other)
+    groups = [{found.groups.of[key] for key in found.keys.candidates[t]} for t in (one, other)]
+    linked = any(group in found.meanings for group in groups[0] & groups[1])
+    return bool(ours and theirs and not linked and found.facts.shared(ours, theirs) == 0)
