@@ -1,10 +1,10 @@
 """identity-resolution: runs, previews, integrity checks and verdicts on identifiers."""
 
 from datetime import datetime, time
-from typing import Literal
+from typing import Annotated, Literal
 from zoneinfo import available_timezones
 
-from pydantic import Field, field_validator
+from pydantic import Field, WithJsonSchema, field_validator
 
 from onefold_common.contracts.base import Contract
 from onefold_common.contracts.configuration import Name
@@ -27,7 +27,8 @@ ResolutionStage = Literal["inactive", "preparing", "loading", "history_loading",
 class NightlyTime(Contract):
     """When each night's update starts."""
 
-    at: time = time(2)
+    # JSON Schema's own `time` format demands an offset.
+    at: Annotated[time, WithJsonSchema({"type": "string", "examples": ["02:00"]})] = time(2)
     time_zone: str = Field("UTC", max_length=64, description="An IANA name: Europe/Rome.")
 
     @field_validator("time_zone")
