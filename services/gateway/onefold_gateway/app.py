@@ -1,5 +1,6 @@
 """The HTTP API and the web app, put together."""
 
+import warnings
 from importlib.metadata import version
 from typing import Any
 
@@ -7,6 +8,7 @@ from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
 from fastapi.security import HTTPBearer
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.exceptions import HTTPException
 
 from onefold_common.messaging.client import Client
@@ -61,6 +63,8 @@ def messages() -> dict[str, Any]:
 
 def create_app(client: Client) -> FastAPI:
     gatekeeper = Gatekeeper(client.settings)
+    # FastAPI silences this warning about its own fields, but not for models built on first use.
+    warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
     app = FastAPI(
         title="onefold",
         summary="One profile per real person, inside your own warehouse.",

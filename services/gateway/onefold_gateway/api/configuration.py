@@ -69,6 +69,6 @@ async def _require_in_dataset(
     if lacking:
         raise HttpProblem(
             "invalid",
-            f"The schema is add-only, and the file adds what the dataset lacks. {in_short(lacking)}",
+            f"The schema is add-only, and the dataset lacks what this adds. {in_short(lacking)}",
             "Use the names that the dataset has: nothing can be renamed.",
         )

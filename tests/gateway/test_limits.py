@@ -1,0 +1,129 @@
+import asyncio
+from contextlib import suppress
+
+import pytest
+from structlog.testing import capture_logs
+
+from onefold_common.messaging import client
+from onefold_gateway import limits
+from onefold_gateway.problems import HttpProblem
+
+JSON = {"Content-Type": "application/json"}
+SECRET = "zqsecret"
+
+
+@pytest.fixture
+async def http(gateway):
+    http = await gateway()
+    http.sign_in()
+    return http
+
+
+async def test_a_body_over_the_limit_is_refused_before_it_is_all_read(http):
+    sent = 0
+
+    async def endless():
+        nonlocal sent
+        while True:
+            sent += 2**20
+            yield b" " * 2**20
+
+    reply = await http.patch("/api/draft", content=endless(), headers=JSON)
+    assert (reply.status_code, sent) == (413, limits.MAX_BODY_BYTES + 2**20)
+
+    sent = 0
+    del http.headers["Authorization"]
+    reply = await http.patch("/api/draft", content=endless(), headers=JSON)
+    assert (reply.status_code, sent) == (401, 0)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [b"[" * 100_000, b"[" * 300 + b"]" * 300, b'{"dataset": "\\ud800"}', b'"\xff"', b"{", b"NaN"],
+    ids=["unclosed", "deep", "surrogate", "not UTF-8", "cut short", "NaN"],
+)
+async def test_json_that_cannot_be_read_gets_a_clear_refusal(http, body):
+    reply = await http.post("/api/connect", content=body, headers=JSON)
+    assert (reply.status_code, reply.json()["code"]) == (400, "malformed")
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "cause"),
+    [
+        ("/api/draft", {"revision": SECRET}, "revision: Input should be a valid integer"),
+        ("/api/draft", {"revision": 1, "edits": [{"op": SECRET}]}, "edits.0: 'op' should be one"),
+        ("/api/draft", {"edits": [{"op": "delete_type", SECRET: 1}]}, "edits.0: Extra inputs"),
+        ("/api/registry/roles", {"revision": 1, "roles": {SECRET: SECRET}}, "roles: Input should"),
+    ],
+)
+async def test_a_validation_error_says_where_and_echoes_nothing(http, path, body, cause):
+    reply = await http.patch(path, json=body)
+    assert reply.status_code == 422
+    assert cause in reply.json()["cause"]
+    assert SECRET not in reply.text
+
+
+async def test_one_users_flood_leaves_others_alone(gateway):
+    http = await gateway(requests_per_second=0.1)
+    http.sign_in()
+    while (reply := await http.get("/api/session")).is_success:
+        pass
+    assert (reply.status_code, reply.headers["retry-after"]) == (429, "1")
+    http.sign_in(name="bruno")
+    assert (await http.get("/api/session")).is_success
+
+
+def test_the_rate_limit_allows_a_burst_and_then_the_rate():
+    now = 0.0
+    limit = limits.RateLimit(5, lambda: now)
+
+    def allowed():
+        count = 0
+        with suppress(HttpProblem):
+            while True:
+                limit.take("anna")
+                count += 1
+        return count
+
+    assert allowed() == 5 * limits.BURST_SECONDS
+    now += 2
+    assert allowed() == 10
+    now += 1000
+    assert allowed() == 5 * limits.BURST_SECONDS
+
+
+async def test_one_customers_stuck_warehouse_leaves_others_their_turn():
+    turns, unstuck, inside = limits.Turns(), asyncio.Event(), []
+
+    async def call(customer):
+        async with turns.of(customer):
+            inside.append(customer)
+            await unstuck.wait()
+
+    room = limits.WAREHOUSE_CALLS_AT_ONCE + limits.WAREHOUSE_CALLS_WAITING
+    calls = asyncio.gather(*(call("stuck") for _ in range(room)), call("other"))
+    await asyncio.sleep(0)
+    assert inside == ["stuck"] * limits.WAREHOUSE_CALLS_AT_ONCE + ["other"]
+    with pytest.raises(HttpProblem, match="Too many"):
+        await call("stuck")
+    unstuck.set()
+    await calls
+
+
+async def test_a_command_that_nobody_answers_is_pending_and_not_done(http, monkeypatch):
+    ask = client.Client.ask
+    monkeypatch.setattr(client.Client, "ask", lambda self, command: ask(self, command, 0.05))
+    reply = await http.post("/api/start-over")
+    assert (reply.status_code, reply.json()["code"]) == (202, "pending")
+
+
+async def test_an_unforeseen_error_is_logged_and_not_shown(http, monkeypatch):
+    def fail(*_):
+        raise ValueError(SECRET)
+
+    monkeypatch.setattr(client.Client, "view", fail)
+    with capture_logs() as logged:
+        replies = [await http.get(path) for path in ("/api/status", "/")]
+    assert [reply.status_code for reply in replies] == [500, 500]
+    assert [line["event"] for line in logged] == ["request failed"] * 2
+    assert all(SECRET not in reply.text for reply in replies)
