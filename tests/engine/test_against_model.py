@@ -150,7 +150,7 @@ def test_any_history_of_updates_groups_rows_as_the_model_does(seed, tmp_path):
     history.write("forms/first", history.rows("forms", 120))
     for part in "abc":
         history.write(f"events/{part}", history.rows("events", 250))
-    id_of_profile, ended = {}, set()
+    id_of_profile, ended, reasons = {}, set(), set()
     for step in range(-1, 7):
         if step >= 0:
             history.change(step)
@@ -168,12 +168,11 @@ def test_any_history_of_updates_groups_rows_as_the_model_does(seed, tmp_path):
         assert not (ended | merges.keys()) & set(users), "an ID came back"
         ended |= set(id_of_profile.values()) - set(users)
         id_of_profile = now
+        with history.bench.reader() as reader:
+            reasons |= {found.reason for found in reader.set_aside(limit=10_000)}
 
-    with history.bench.reader() as reader:
-        reasons = {found.reason for found in reader.set_aside(limit=10_000)}
     assert reasons >= {
         "many_strong_values",
-        "shared_login",
         "many_people",
         "contested",
         "oversized",

@@ -24,12 +24,11 @@ def node(type_name: exp.Expr | str, comparable: exp.Expr, salt: int) -> exp.Expr
     )
 
 
-def proof(type_number: exp.Expr | int, comparable: exp.Expr) -> exp.Expr:
+def proof(comparable: exp.Expr) -> exp.Expr:
     """31 more bits: one node with two proofs is two identifiers."""
     return sql(
-        "(FARM_FINGERPRINT(CONCAT('###', @value)) & 2147483647) ^ @type",
+        "IF(@value IS NULL, NULL, FARM_FINGERPRINT(CONCAT('###', @value)) & 2147483647)",
         value=comparable,
-        type=type_number,
     )
 
 

@@ -1,7 +1,7 @@
 """The links table: a row for each combination of identifiers that a source table holds.
 
-A row has slots, strongest first. Each slot holds an identifier's `node`, its `proof`, its normal
-`value`, and `field`: its type's number and its column's, in one integer. A table with an array of
+A row has slots, strongest first. Each holds an identifier's `node` and a `tag`, which packs its
+proof, its type's number and its column's. Values stay in the copies. A table with an array of
 identifiers, or more columns than fit, has a row for each pair instead, beside one that `leads`.
 """
 
@@ -15,7 +15,8 @@ from onefold_common.warehouse.literals import Shape
 from onefold_common.warehouse.sql import query, sql, union_all
 
 MAX_WIDTH = 8
-FIELDS_PER_TYPE = 1000
+PLACE_BITS = TYPE_BITS = 10
+MAX_COLUMNS, MAX_TYPES = 1 << PLACE_BITS, 1 << TYPE_BITS
 
 ROW_SHAPE: Shape = {
     "source": "INT64",
@@ -25,19 +26,34 @@ ROW_SHAPE: Shape = {
     "last_seen": "INT64",
     "row_count": "INT64",
 }
-SLOT_SHAPE: Shape = {"node": "INT64", "proof": "INT64", "field": "INT64", "value": "STRING"}
+SLOT_COLUMNS = ("node", "tag")
+
+_OF_SLOT = {
+    "node": "node_{0}",
+    "tag": "tag_{0}",
+    "type": f"((tag_{{0}} >> {PLACE_BITS}) & {MAX_TYPES - 1})",
+    "place": f"(tag_{{0}} & {MAX_COLUMNS - 1})",
+    "typed_proof": f"(tag_{{0}} >> {PLACE_BITS})",
+    "slot": "{0}",
+}
+
+
+def slot_columns(slots: range) -> list[str]:
+    return [f"{name}_{slot}" for slot in slots for name in SLOT_COLUMNS]
 
 
 def links_shape(width: int) -> Shape:
-    slots = {f"{name}_{slot}": kind for slot in range(width) for name, kind in SLOT_SHAPE.items()}
-    return {**ROW_SHAPE, **slots}
+    return {**ROW_SHAPE, **dict.fromkeys(slot_columns(range(width)), "INT64")}
 
 
-def slot_column(name: str, slot: int) -> str:
-    """The SQL for a slot's part, or for a column of the whole row."""
-    if name == "type":
-        return f"DIV(field_{slot}, {FIELDS_PER_TYPE})"
-    return f"{name}_{slot}" if name in SLOT_SHAPE else name
+def of_slot(name: str, slot: int) -> str:
+    """The SQL for a part of a slot, or for a column of the whole row."""
+    return _OF_SLOT.get(name, name).format(slot)
+
+
+def tag(proof: exp.Expr, type_number: int, place: int) -> exp.Expr:
+    field = type_number << PLACE_BITS | place
+    return sql("@proof * @shift + @field", proof=proof, shift=MAX_TYPES * MAX_COLUMNS, field=field)
 
 
 @dataclass(frozen=True)
@@ -62,6 +78,15 @@ class Links:
             for slot in range(self.width)
         ])  # fmt: skip
 
+    def in_turn(self) -> exp.Query:
+        """(source, key, node, type, turn): a key's strongest identifier has the least `turn`."""
+        # Of an array's items, each stands in the second slot once for each that comes before it.
+        return query(
+            """SELECT source, key, node, type, place * 1000 + SUM(slot) AS turn FROM @mentions
+               GROUP BY source, key, node, type, place""",
+            mentions=self.mentions("source", "key", "type", "place", "slot"),
+        )
+
     def pairs(self, *columns: str, of_each: Sequence[str] = ("type",)) -> exp.Query:
         """A row for each two identifiers on a row: `a`, the stronger, and `b`."""
         return union_all([
@@ -79,10 +104,11 @@ class Links:
         tests = " OR ".join(f"node_{slot} IN (@nodes)" for slot in range(self.width))
         return sql(f"COALESCE({tests}, FALSE)", nodes=nodes)
 
+    def keys_of(self, nodes: exp.Query | Sequence[int]) -> exp.Query:
+        return query(
+            "SELECT l.key FROM @links AS l WHERE @held", links=self.relation, held=self.holds(nodes)
+        )
+
 
 def _listed(names: Sequence[str], slot: int, prefix: str = "") -> str:
-    return ", ".join(f"{slot_column(name, slot)} AS {prefix}{name}" for name in names)
-
-
-# Of an identifier's spellings, the plain one if any row had it.
-PLAINEST_VALUE = "COALESCE(MIN(IF(LENGTH(value) = 64, NULL, value)), MIN(value))"
+    return ", ".join(f"{of_slot(name, slot)} AS {prefix}{name}" for name in names)

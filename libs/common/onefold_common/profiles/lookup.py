@@ -1,6 +1,7 @@
 """Finds a typed identifier in a target."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from onefold_common.contracts.profiles import Identifier
 from onefold_common.contracts.runs import SetAsideReason
@@ -9,6 +10,7 @@ from onefold_common.identifiers.fingerprints import probe
 from onefold_common.identifiers.normalise import without_plus
 from onefold_common.profiles.kinds import Kinds
 from onefold_common.profiles.links import Links
+from onefold_common.profiles.spellings import Spellings
 from onefold_common.profiles.state import require_ledger
 from onefold_common.profiles.tables import IDENTIFIERS, LINKS
 from onefold_common.warehouse.protocol import Warehouse
@@ -32,6 +34,10 @@ class Lookup:
         self.kinds = Kinds(self.ledger)
         self.links = Links(warehouse.internal(LINKS), self.ledger.width)
         self.identifiers = warehouse.internal(IDENTIFIERS)
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        return Spellings.in_copies(self.warehouse, self.ledger)
 
     def find(self, identifier: Identifier) -> Found:
         """Raises BadInput if the text is no identifier at all."""
@@ -75,10 +81,8 @@ class Lookup:
         """A digest of bare digits is filed under its plain number, if that is known."""
         rows = self.warehouse.rows(
             query(
-                """SELECT DISTINCT node FROM @mentions
-                   WHERE type IN (@phones) AND @bare_digest = @digest""",
-                mentions=self.links.mentions("type", "value"),
-                phones=self.kinds.phones,
+                "SELECT DISTINCT node FROM @phones WHERE @bare_digest = @digest",
+                phones=self.spellings.every(self.kinds.phones),
                 bare_digest=without_plus(sql("value")),
                 digest=digest,
             )

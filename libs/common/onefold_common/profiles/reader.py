@@ -16,7 +16,6 @@ from onefold_common.contracts.profiles import (
     TableCoverage,
 )
 from onefold_common.contracts.runs import Counts, SetAsideReason
-from onefold_common.profiles.links import FIELDS_PER_TYPE, PLAINEST_VALUE
 from onefold_common.profiles.lookup import Lookup
 from onefold_common.profiles.tables import OVERRULES
 from onefold_common.warehouse.protocol import Warehouse
@@ -32,6 +31,20 @@ EXPLANATIONS: dict[SetAsideReason, str] = {
     "oversized": "Its profile grew past the size limit, so it links nothing.",
     "blocked": "Blocked by an editor.",
 }
+
+_SET_ASIDE = """
+    WITH aside AS (SELECT * FROM @identifiers WHERE reason IS NOT NULL),
+    held AS (
+        SELECT node, SUM(row_count) AS row_count
+        FROM (SELECT DISTINCT * FROM @mentions WHERE node IN (SELECT node FROM aside))
+        GROUP BY node),
+    company AS (
+        SELECT node, COUNT(DISTINCT other) AS seen_with
+        FROM (SELECT a AS node, b AS other FROM @pairs UNION ALL SELECT b, a FROM @pairs)
+        WHERE node IN (SELECT node FROM aside) GROUP BY node)
+    SELECT node, type, reason, row_count, COALESCE(seen_with, 0)
+    FROM aside JOIN held USING (node) LEFT JOIN company USING (node)
+    ORDER BY bpp_user_id IS NOT NULL, row_count DESC, type, node LIMIT @size OFFSET @skip"""
 
 
 class ProfileReader:
@@ -128,39 +141,26 @@ class ProfileReader:
         """Those that name nobody first, then by the rows that hold them."""
         rows = self._warehouse.rows(
             query(
-                f"""WITH aside AS (SELECT * FROM @identifiers WHERE reason IS NOT NULL),
-                    usage AS (
-                        SELECT node, {PLAINEST_VALUE} AS value, SUM(row_count) AS row_count
-                        FROM (SELECT node, MAX(row_count) AS row_count, MIN(value) AS value
-                              FROM @mentions WHERE node IN (SELECT node FROM aside)
-                              GROUP BY node, key)
-                        GROUP BY node),
-                    company AS (
-                        SELECT node, COUNT(DISTINCT other) AS seen_with
-                        FROM (SELECT a AS node, b AS other FROM @pairs
-                              UNION ALL SELECT b, a FROM @pairs)
-                        WHERE node IN (SELECT node FROM aside) GROUP BY node)
-                    SELECT type, value, reason, row_count, COALESCE(seen_with, 0)
-                    FROM aside JOIN usage USING (node) LEFT JOIN company USING (node)
-                    ORDER BY bpp_user_id IS NOT NULL, row_count DESC, value, type
-                    LIMIT @size OFFSET @skip""",
+                _SET_ASIDE,
                 identifiers=self._identifiers,
-                mentions=self._links.mentions("key", "value", "row_count"),
+                mentions=self._links.mentions("key", "row_count"),
                 pairs=self._links.pairs(),
                 size=limit,
                 skip=offset,
             )
         )
+        values = self._values({node: number for node, number, *_ in rows})
         return [
             SetAside(
                 type=self._types[number].name,
-                value=value,
+                value=values[node],
                 reason=reason,
                 explanation=EXPLANATIONS[reason],
                 rows=row_count,
                 seen_with=seen_with,
             )
-            for number, value, reason, row_count, seen_with in rows
+            for node, number, reason, row_count, seen_with in rows
+            if node in values
         ]
 
     def overrules(self) -> list[Overrule]:
@@ -172,51 +172,54 @@ class ProfileReader:
         )
         return [Overrule(type=name, value=value, verdict=verdict) for name, value, verdict in rows]
 
+    def _values(self, types: dict[int, int]) -> dict[int, str]:
+        """By node. One that a run has just removed has none."""
+        if not types:
+            return {}
+        spelled = self._lookup.spellings.of_nodes(self._links, list(types), set(types.values()))
+        return {node: value for node, _, value in self._warehouse.rows(spelled)}
+
     def _members(self, profile_id: int) -> dict[int, ProfileIdentifier]:
         rows = self._warehouse.rows(
             query(
-                f"""SELECT node, type, {PLAINEST_VALUE}, reason
-                    FROM @identifiers AS i JOIN @mentions AS m USING (node)
-                    WHERE bpp_user_id = @id GROUP BY node, type, reason""",
+                "SELECT node, type, reason FROM @identifiers WHERE bpp_user_id = @id",
                 identifiers=self._identifiers,
-                mentions=self._links.mentions("value"),
                 id=profile_id,
             )
         )
-        rows.sort(key=lambda row: (self._kinds.ranks[self._types[row[1]].name], row[2]))
+        values = self._values({node: number for node, number, _ in rows})
+        found = [(node, self._types[number], why) for node, number, why in rows if node in values]
+        found.sort(key=lambda row: (self._kinds.ranks[row[1].name], values[row[0]]))
         return {
             node: ProfileIdentifier(
-                type=self._types[number].name,
-                role=self._types[number].role,
-                value=value,
-                set_aside=reason,
+                type=kind.name, role=kind.role, value=values[node], set_aside=reason
             )
-            for node, number, value, reason in rows
+            for node, kind, reason in found
         }
 
     def _links_among(self, members: dict[int, ProfileIdentifier]) -> list[tuple[int, int, Link]]:
         rows = self._warehouse.rows(
             query(
-                """SELECT a, b, source, a_field, b_field,
+                """SELECT a, b, source, a_place, b_place,
                           SUM(row_count), MIN(first_seen) AS earliest, MAX(last_seen)
                    FROM @pairs WHERE a IN (@nodes) AND b IN (@nodes)
-                   GROUP BY a, b, source, a_field, b_field
-                   ORDER BY earliest, source, a_field, b_field, a, b""",
+                   GROUP BY a, b, source, a_place, b_place
+                   ORDER BY earliest, source, a_place, b_place, a, b""",
                 pairs=self._links.pairs(
-                    "source", "row_count", "first_seen", "last_seen", of_each=["field"]
+                    "source", "row_count", "first_seen", "last_seen", of_each=["place"]
                 ),
                 nodes=list(members) or [exp.null()],
             )
         )
         tables = {stored.number: stored.table for stored in self._ledger.tables.values()}
         links = []
-        for a, b, source, a_field, b_field, row_count, first_seen, last_seen in rows:
+        for a, b, source, a_place, b_place, row_count, first_seen, last_seen in rows:
             names = [field.name for field, _ in self._kinds.slots(tables[source])]
             link = Link(
                 left=Identifier(type=members[a].type, value=members[a].value),
                 right=Identifier(type=members[b].type, value=members[b].value),
                 table=tables[source].name,
-                columns=(names[a_field % FIELDS_PER_TYPE], names[b_field % FIELDS_PER_TYPE]),
+                columns=(names[a_place], names[b_place]),
                 rows=row_count,
                 first_seen=_moment(first_seen),
                 last_seen=_moment(last_seen),

@@ -8,7 +8,6 @@ from sqlglot import exp
 from onefold_common.contracts.configuration import Format
 from onefold_common.identifiers.fingerprints import erasure_digest
 from onefold_common.identifiers.normalise import comparable
-from onefold_common.profiles.links import PLAINEST_VALUE
 from onefold_common.profiles.lookup import Lookup
 from onefold_common.profiles.tables import ERASED
 from onefold_common.warehouse.literals import no_rows
@@ -24,13 +23,14 @@ def profile_identifiers(warehouse: Warehouse, identifier_format: Format) -> exp.
     """(bpp_user_id, type, value, key): a row for each identifier that is not set aside."""
     lookup = Lookup(warehouse)
     types = lookup.kinds.where(lambda kind: kind.format == identifier_format)
-    return _identifiers(lookup, types, set_aside=False)
+    return _identifiers(lookup, lookup.spellings.of_types(types), "reason IS NULL")
 
 
 def set_aside_identifiers(warehouse: Warehouse) -> exp.Query:
     """(bpp_user_id, type, value, key). The profile is NULL where the value names nobody."""
     lookup = Lookup(warehouse)
-    return _identifiers(lookup, lookup.kinds.where(bool), set_aside=True)
+    aside = query("SELECT i.node FROM @all AS i WHERE i.reason IS NOT NULL", all=lookup.identifiers)
+    return _identifiers(lookup, lookup.spellings.of_nodes(lookup.links, aside), "TRUE")
 
 
 def erased_identifiers(warehouse: Warehouse) -> exp.Query:
@@ -49,21 +49,13 @@ def erased_identifiers(warehouse: Warehouse) -> exp.Query:
     ] or [no_rows({"type": "STRING", "key": "STRING"})])  # fmt: skip
 
 
-def _identifiers(lookup: Lookup, types: list[int], *, set_aside: bool) -> exp.Query:
+def _identifiers(lookup: Lookup, spelled: exp.Query, condition: str) -> exp.Query:
+    kinds, value = lookup.kinds, exp.column("value", "s")
     return query(
-        f"""SELECT bpp_user_id, @name AS type, value, @key AS key
-            FROM (SELECT ANY_VALUE(i.bpp_user_id) AS bpp_user_id, ANY_VALUE(i.type) AS number,
-                         {PLAINEST_VALUE} AS value
-                  FROM @mentions AS m JOIN @identifiers AS i ON i.node = m.node
-                  WHERE m.type IN (@types) AND i.type IN (@types)
-                    AND (i.reason IS NOT NULL) = @set_aside
-                  GROUP BY m.node)""",
-        name=lookup.kinds.pick(lambda kind: kind.name, "number"),
-        key=lookup.kinds.pick(
-            lambda kind: identifier_key(exp.column("value"), kind.format), "number"
-        ),
-        mentions=lookup.links.mentions("type", "value"),
+        f"""SELECT i.bpp_user_id, @name AS type, s.value, @key AS key
+            FROM @spelled AS s JOIN @identifiers AS i ON i.node = s.node WHERE {condition}""",
+        name=kinds.pick(lambda kind: kind.name, "s.type"),
+        key=kinds.pick(lambda kind: identifier_key(value, kind.format), "s.type"),
+        spelled=spelled,
         identifiers=lookup.identifiers,
-        types=types,
-        set_aside=set_aside,
     )

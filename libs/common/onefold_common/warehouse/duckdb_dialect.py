@@ -92,6 +92,7 @@ class _Generator(DuckDBGenerator):
         exp.LowerHex: _lower_hex,
         exp.SafeFunc: _safe,
         exp.Array: _array,
+        exp.Length: lambda generator, node: generator.func("LENGTH", node.this),  # only of text
         exp.UnixMicros: _micros,
         exp.UnixToTime: _from_epoch,
     }

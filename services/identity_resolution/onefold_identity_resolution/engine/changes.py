@@ -6,14 +6,14 @@ from sqlglot import exp
 
 from onefold_common.identifiers.fingerprints import fingerprint
 from onefold_common.profiles.kinds import Kinds
+from onefold_common.profiles.linking import combinations, links_of
 from onefold_common.profiles.links import Links, links_shape
+from onefold_common.profiles.reading import ROW, Reading, in_loads
 from onefold_common.profiles.tables import KEY_COLUMN
 from onefold_common.warehouse.literals import no_rows
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import column, query, sql, union_all
-from onefold_identity_resolution.engine.linking import combinations, links_of
 from onefold_identity_resolution.engine.loading import TableChange
-from onefold_identity_resolution.engine.reading import ROW, Reading, in_loads
 from onefold_identity_resolution.engine.scope import Scope
 
 _DIFFERENCE = f"""
@@ -48,6 +48,7 @@ def changed_links(
     changes: Sequence[TableChange],
     stored: Links,
     watched: Mapping[str, Sequence[str]],
+    aliases: exp.Table | None,
 ) -> Scope:
     """`changes` has every used table. A change in a `watched` field counts like a new row."""
     readings = {change.stored.number: Reading(change.stored, kinds) for change in changes}
@@ -82,7 +83,7 @@ def changed_links(
             )
         )
 
-    fresh = [links_of(readings[source], q, stored.width) for source, q in combined.items()]
+    fresh = [links_of(readings[source], q, stored.width, aliases) for source, q in combined.items()]
     wanted = {"links": union_all(fresh or [no_rows(links_shape(stored.width))])}
     if len(relinked) < len(changes):
         wanted["superseded"] = union_all(superseded)

@@ -5,30 +5,33 @@ identifier is erased. Bystanders, the shared identifiers that stood on the perso
 passed over in that choice, as they were when the rows were given to the person.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
 from onefold_common.identifiers.fingerprints import erasure_digest
 from onefold_common.identifiers.normalise import without_plus
 from onefold_common.profiles.kinds import Kinds
-from onefold_common.profiles.links import FIELDS_PER_TYPE, ROW_SHAPE, SLOT_SHAPE, Links
+from onefold_common.profiles.links import ROW_SHAPE, SLOT_COLUMNS, Links
+from onefold_common.profiles.spellings import Spellings
 from onefold_common.profiles.state import ErasureScope, Ledger
+from onefold_common.profiles.tables import IDENTIFIERS, LINKS
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import named, query, sql
 from onefold_identity_resolution.engine.scope import Scope
+from onefold_identity_resolution.engine.verdicts import Inbox
+
+_THEIRS = """
+    WITH profiles AS (
+        SELECT bpp_user_id FROM @identifiers
+        WHERE node IN (SELECT t.node FROM @typed AS t) AND bpp_user_id IS NOT NULL)
+    SELECT node, bpp_user_id IS NULL AS bystander FROM @identifiers
+    WHERE bpp_user_id IN (SELECT * FROM profiles) OR bpp_user_id IS NULL AND node IN (
+        SELECT m.node FROM @mentions AS m WHERE m.bpp_user_id IN (SELECT * FROM profiles))"""
 
 _CONDEMNED = """
-    WITH typed AS (SELECT node, type, value FROM @inbox WHERE verdict = 'erase'),
-    profiles AS (SELECT bpp_user_id FROM @identifiers
-                 WHERE node IN (SELECT node FROM typed) AND bpp_user_id IS NOT NULL),
-    own AS (SELECT node FROM @identifiers WHERE bpp_user_id IN (SELECT * FROM profiles)),
-    nameless AS (SELECT node FROM @identifiers WHERE bpp_user_id IS NULL)
-    SELECT DISTINCT node, type, value, node IN (SELECT node FROM nameless) AS bystander
-    FROM (SELECT node, type, value FROM @mentions
-          WHERE node IN (SELECT node FROM own)
-             OR bpp_user_id IN (SELECT * FROM profiles) AND node IN (SELECT node FROM nameless)
-          UNION ALL SELECT * FROM typed)"""
+    SELECT node, type, value, bystander FROM @theirs AS t JOIN @spellings AS s USING (node)
+    UNION ALL SELECT node, type, value, FALSE FROM @typed"""
 
 _DIGESTS = """
     SELECT *, @digest AS digest FROM @values
@@ -41,11 +44,9 @@ _MARKS = """
 _DROPPED = """
     SELECT DISTINCT source, key
     FROM (SELECT m.source, m.key, k.erased, m.type IN (@strong) AS is_strong,
-                 ROW_NUMBER() OVER (
-                     PARTITION BY m.key ORDER BY MOD(m.field, @per_type), m.value) AS place
-          FROM @mentions AS m LEFT JOIN @marks AS k ON k.node = m.node
-          WHERE k.erased IS NOT FALSE AND m.key IN (SELECT key FROM @suspects))
-    WHERE erased AND (is_strong OR place = 1)"""
+                 ROW_NUMBER() OVER (PARTITION BY m.key ORDER BY m.turn) AS turn
+          FROM @mentions AS m LEFT JOIN @marks AS k ON k.node = m.node WHERE k.erased IS NOT FALSE)
+    WHERE erased AND (is_strong OR turn = 1)"""
 
 
 @dataclass(frozen=True)
@@ -54,24 +55,28 @@ class Erasure:
     digests: exp.Query  # rows for the erased table
 
 
-def with_current_scopes(ledger: Ledger) -> Ledger:
-    scopes = dict.fromkeys([*ledger.erasure_scopes, *_scopes(Kinds(ledger)).values()])
-    return ledger.model_copy(update={"erasure_scopes": tuple(scopes)})
+def all_scopes(ledger: Ledger) -> tuple[ErasureScope, ...]:
+    """The ledger's scopes, and one for each of its types."""
+    return tuple(dict.fromkeys([*ledger.erasure_scopes, *_scopes(Kinds(ledger)).values()]))
 
 
-def condemn(
-    warehouse: Warehouse, ledger: Ledger, inbox: exp.Query, identifiers: exp.Table, stored: Links
-) -> Erasure:
-    """The identifiers of the profiles that the inbox names."""
-    kinds = Kinds(ledger)
-    condemned = warehouse.store(
-        "condemned",
+def condemn(warehouse: Warehouse, ledger: Ledger, inbox: Inbox) -> Erasure:
+    """The identifiers of the profiles that the inbox names, as `ledger` published them."""
+    kinds, links = Kinds(ledger), Links(warehouse.internal(LINKS), ledger.width)
+    typed = query("SELECT * FROM @rows WHERE verdict = 'erase'", rows=inbox.rows(warehouse, kinds))
+    theirs = warehouse.store(
+        "theirs",
         query(
-            _CONDEMNED,
-            inbox=inbox,
-            identifiers=identifiers,
-            mentions=stored.mentions("type", "value", "bpp_user_id"),
+            _THEIRS,
+            typed=typed,
+            identifiers=warehouse.internal(IDENTIFIERS),
+            mentions=links.mentions("bpp_user_id"),
         ),
+    )
+    nodes = query("SELECT t.node FROM @theirs AS t", theirs=theirs)
+    spellings = Spellings.in_copies(warehouse, ledger).of_nodes(links, nodes)
+    condemned = warehouse.store(
+        "condemned", query(_CONDEMNED, theirs=theirs, spellings=spellings, typed=typed)
     )
     scopes = _scopes(kinds)
     return Erasure(
@@ -84,10 +89,13 @@ def condemn(
     )
 
 
-def keep_out(scope: Scope, kinds: Kinds, erased: exp.Table | exp.Query) -> tuple[Scope, exp.Table]:
+def keep_out(
+    scope: Scope, kinds: Kinds, spellings: Spellings, erased: exp.Table | exp.Query
+) -> tuple[Scope, exp.Table]:
     """The scope without erased people, and the (source, key) of the rows that must go."""
     warehouse, fresh = scope.warehouse, scope.fresh
-    values = query("SELECT DISTINCT * FROM @mentions", mentions=fresh.mentions("type", "value"))
+    keys = query("SELECT l.key FROM @fresh AS l", fresh=fresh.relation)
+    values = warehouse.store("values", spellings.every(keys=keys if scope.superseded else None))
     marks = warehouse.store(
         "marks",
         query(
@@ -101,21 +109,20 @@ def keep_out(scope: Scope, kinds: Kinds, erased: exp.Table | exp.Query) -> tuple
         ),
     )
     gone = query("SELECT k.node FROM @marks AS k WHERE k.erased", marks=marks)
+    suspect = sql("key IN (@keys)", keys=fresh.keys_of(gone))
     dropped = warehouse.store(
         "dropped",
         query(
             _DROPPED,
-            mentions=fresh.mentions("source", "key", "type", "field", "value"),
+            mentions=replace(fresh, relation=fresh.select(suspect)).in_turn(),
             marks=marks,
-            suspects=fresh.select(fresh.holds(gone)),
             strong=kinds.strong,
-            per_type=FIELDS_PER_TYPE,
         ),
     )
     blanked = [
         named(sql(f"IF(node_{slot} IN (@gone), NULL, {name}_{slot})", gone=gone), f"{name}_{slot}")
         for slot in range(fresh.width)
-        for name in SLOT_SHAPE
+        for name in SLOT_COLUMNS
     ]
     remaining = query(
         f"""SELECT {", ".join(ROW_SHAPE)}, @blanked FROM @fresh AS l
@@ -124,6 +131,7 @@ def keep_out(scope: Scope, kinds: Kinds, erased: exp.Table | exp.Query) -> tuple
         fresh=fresh.relation,
         dropped=dropped,
     )
+    warehouse.discard(values)
     return scope.with_fresh(remaining), dropped
 
 

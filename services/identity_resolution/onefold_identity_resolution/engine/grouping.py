@@ -4,29 +4,30 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from onefold_common.profiles.links import PLAINEST_VALUE
-from onefold_common.warehouse.sql import query
+from onefold_common.warehouse.sql import Filling, query
 from onefold_identity_resolution.engine.components import components
 from onefold_identity_resolution.engine.graph import Graph, both_ways, without
+from onefold_identity_resolution.engine.ties import one_each
 
 _STRONG_EDGES = "SELECT a, b FROM @pairs WHERE b_type IN (@strong)"
 
-_SIGHTINGS = """
-    SELECT p.b AS node, p.b_type AS type, p.a AS other, COALESCE(k.label, p.a) AS person,
-           p.last_seen
-    FROM @pairs AS p LEFT JOIN @people AS k ON k.node = p.a
-    WHERE p.a_type IN (@strong) AND p.b_type NOT IN (@strong) AND @condition"""
-
-_OWNERS = """
-    SELECT node, MIN(person) AS person, MIN(person) <> MAX(person) AS bridges
-    FROM @sightings GROUP BY node"""
-
 _WEAK_PAIRS = "SELECT * FROM @pairs WHERE a_type NOT IN (@strong)"
 
-# The rest touch one person and nothing else, so they simply follow that person.
-_IN_DOUBT = """
-    SELECT node FROM @owners WHERE bridges
-    UNION ALL SELECT a FROM @weak_pairs UNION ALL SELECT b FROM @weak_pairs"""
+_IN_WEAK_PAIRS = "SELECT w.a FROM @weak_pairs AS w UNION ALL SELECT w.b FROM @weak_pairs AS w"
+
+# Every other weak identifier has one usable hub or none, and simply follows it.
+_SIGHTINGS = """
+    SELECT p.b AS node, p.b_type AS type, p.a AS other, p.a_type AS other_type,
+           COALESCE(k.label, p.a) AS person, p.last_seen
+    FROM @pairs AS p LEFT JOIN @people AS k ON k.node = p.a
+    WHERE p.a_type IN (@strong) AND p.b IN (
+        SELECT node FROM @nodes WHERE forks OR hub IN (SELECT s.node FROM @shared AS s)
+        UNION ALL SELECT * FROM @in_weak_pairs)"""
+
+_CONTACTS = """
+    SELECT * FROM @sightings WHERE node IN (
+        SELECT node FROM @sightings GROUP BY node HAVING MIN(person) <> MAX(person)
+        UNION ALL SELECT * FROM @in_weak_pairs)"""
 
 _HOLDINGS = """
     SELECT DISTINCT m.person, n.type
@@ -62,108 +63,87 @@ _DISPUTED = """
     UNION ALL
     SELECT node FROM @groups WHERE conflict AND node NOT IN (SELECT person FROM @holdings)"""
 
-_SETTLED = f"""
-    WITH options AS (
-        SELECT node, other, person, last_seen FROM @contacts WHERE node IN (@disputed)
-        UNION ALL
-        SELECT node, other, NULL, last_seen FROM @weak_pairs
-        WHERE node IN (@disputed)
-          AND other NOT IN (SELECT node FROM @unusable WHERE reason = 'many_people')),
-    spellings AS (
-        SELECT node, ANY_VALUE(type) AS type, {PLAINEST_VALUE} AS value FROM @mentions
-        WHERE node IN (SELECT other FROM options) GROUP BY node),
-    latest AS (
-        SELECT o.node, o.other, o.person
-        FROM options AS o JOIN spellings AS s ON s.node = o.other
-        QUALIFY ROW_NUMBER() OVER (
-            PARTITION BY o.node
-            ORDER BY o.person IS NULL, o.last_seen DESC NULLS LAST, s.value, @rank) = 1)
-    SELECT own.node, COALESCE(own.person, followed.person) AS person
-    FROM latest AS own LEFT JOIN latest AS followed ON followed.node = own.other"""
+_LAST_SEEN_WITH = """
+    SELECT node AS chooser, COALESCE(person, other) AS outcome, other, other_type, person
+    FROM (SELECT node, other, other_type, person, last_seen FROM @contacts
+          UNION ALL
+          SELECT node, other, other_type, NULL, last_seen FROM @weak_pairs
+          WHERE other NOT IN (SELECT node FROM @unusable WHERE reason = 'many_people'))
+    WHERE node IN (@disputed)
+    QUALIFY RANK() OVER (PARTITION BY node ORDER BY person IS NULL, last_seen DESC NULLS LAST) = 1"""
+
+# The weak identifiers that do not follow their hub: the disputed, and those whose hub is shared.
+_OWNERS = """
+    WITH latest AS (SELECT * FROM @latest)
+    SELECT own.chooser AS node, COALESCE(own.person, followed.person) AS person
+    FROM latest AS own LEFT JOIN latest AS followed ON followed.chooser = own.other
+    UNION ALL
+    SELECT node, MIN(person) FROM @sightings
+    WHERE node IN (SELECT node FROM @nodes WHERE hub IN (SELECT s.node FROM @shared AS s))
+      AND node NOT IN (SELECT chooser FROM latest)
+    GROUP BY node"""
 
 _MEMBERS = """
-    SELECT node, type, collides, reason,
-           IF(reason <> 'contested', NULL, COALESCE(merged, person)) AS label
-    FROM (SELECT n.node, n.type, n.collides, aside.reason, COALESCE(k.person, n.node) AS person,
-                 g.label AS merged
-          FROM @nodes AS n
-          LEFT JOIN (SELECT node, label AS person FROM @people
-                     UNION ALL SELECT node, person FROM @settled
-                     UNION ALL SELECT node, person FROM @owners
-                     WHERE NOT bridges AND node NOT IN (SELECT node FROM @settled)) AS k ON k.node = n.node
-          LEFT JOIN (SELECT node, label FROM @groups WHERE NOT conflict) AS g
-              ON g.node = COALESCE(k.person, n.node)
-          LEFT JOIN (SELECT node, reason FROM @shared
-                     UNION ALL SELECT node, reason FROM @unusable) AS aside ON aside.node = n.node)"""
+    SELECT m.node, m.type, IF(m.node IN (@nameless), NULL, COALESCE(g.label, m.person)) AS label
+    FROM (SELECT f.node, f.type, COALESCE(k.label, f.leader) AS person
+          FROM (SELECT n.node, n.type,
+                       COALESCE(o.person, IF(n.hub IN (@nameless), NULL, n.hub), n.node) AS leader
+                FROM @nodes AS n LEFT JOIN @owners AS o ON o.node = n.node) AS f
+          LEFT JOIN @people AS k ON k.node = f.leader) AS m
+    LEFT JOIN (SELECT node, label FROM @groups WHERE NOT conflict) AS g ON g.node = m.person"""
+
+_ASIDE = "SELECT node, reason FROM @shared UNION ALL SELECT node, reason FROM @unusable"
 
 
 @dataclass(frozen=True)
 class Grouping:
-    members: exp.Table  # node, type, collides, reason, label; no label for what names nobody
-    pairs: exp.Query
+    members: exp.Table  # node, type, label: NULL for what names nobody
+    aside: exp.Table  # node, reason
+    pairs: exp.Query  # those that hold nothing shared
     disputed: exp.Query  # node: weak identifiers whose links were not all followed
+
+    def nameless(self) -> exp.Query:
+        return _nameless(self.aside)
 
 
 def group(graph: Graph, shared: exp.Table) -> Grouping:
-    warehouse, strong = graph.warehouse, graph.kinds.strong
+    warehouse, kinds = graph.warehouse, graph.kinds
     pairs = without(graph.pairs, shared)
-    people = components(warehouse, query(_STRONG_EDGES, pairs=pairs, strong=strong)).labels
+    # What the steps know so far, by the name under which their SQL asks for it.
+    known: dict[str, Filling] = {
+        "pairs": pairs,
+        "nodes": graph.nodes,
+        "shared": shared,
+        "verdicts": graph.verdicts,
+        "strong": kinds.strong,
+        "max_people": kinds.pick(lambda kind: kind.guards.max_known_people),
+    }
 
-    def sightings(condition: exp.Expr) -> exp.Query:
-        return query(_SIGHTINGS, pairs=pairs, people=people, strong=strong, condition=condition)
+    def step(name: str, text: str, **more: Filling) -> exp.Table:
+        known[name] = stored = warehouse.store(name, query(text, **known | more))
+        return stored
 
-    owners, weak_pairs = warehouse.store_all({
-        "owners": query(_OWNERS, sightings=sightings(exp.true())),
-        "weak_pairs": query(_WEAK_PAIRS, pairs=pairs, strong=strong),
+    known["people"] = components(warehouse, query(_STRONG_EDGES, **known)).labels
+    weak_pairs = step("weak_pairs", _WEAK_PAIRS)
+    known["in_weak_pairs"] = query(_IN_WEAK_PAIRS, **known)
+    step("sightings", _SIGHTINGS)
+    step("contacts", _CONTACTS)
+    step("holdings", _HOLDINGS)
+    unusable = step("unusable", _UNUSABLE)
+    edges = query(_WEAK_EDGES, **known | {"weak_pairs": without(weak_pairs, unusable)})
+    step("groups", _GROUPS, labels=components(warehouse, edges).labels)
+
+    known["disputed"] = disputed = query(_DISPUTED, **known)
+    latest = one_each(
+        graph, query(_LAST_SEEN_WITH, **known | {"weak_pairs": both_ways(weak_pairs)})
+    )
+    known["owners"], aside = warehouse.store_all({
+        "owners": query(_OWNERS, latest=latest, **known),
+        "aside": query(_ASIDE, **known),
     }).values()  # fmt: skip
-    in_doubt = query(_IN_DOUBT, owners=owners, weak_pairs=weak_pairs)
-    contacts = warehouse.store("contacts", sightings(exp.column("b", "p").isin(query=in_doubt)))
-    holdings = warehouse.store(
-        "holdings",
-        query(_HOLDINGS, people=people, contacts=contacts, nodes=graph.nodes, strong=strong),
-    )
-    max_people = graph.kinds.pick(lambda kind: kind.guards.max_known_people)
-    unusable = warehouse.store(
-        "unusable",
-        query(
-            _UNUSABLE,
-            contacts=contacts,
-            holdings=holdings,
-            verdicts=graph.verdicts,
-            max_people=max_people,
-        ),
-    )
+    return Grouping(step("members", _MEMBERS, nameless=_nameless(aside)), aside, pairs, disputed)
 
-    edges = query(
-        _WEAK_EDGES, contacts=contacts, unusable=unusable, weak_pairs=without(weak_pairs, unusable)
-    )
-    labels = components(warehouse, edges).labels
-    groups = warehouse.store("weak_groups", query(_GROUPS, labels=labels, holdings=holdings))
-    disputed = query(_DISPUTED, unusable=unusable, groups=groups, holdings=holdings)
-    settled = warehouse.store(
-        "settled",
-        query(
-            _SETTLED,
-            contacts=contacts,
-            weak_pairs=both_ways(weak_pairs),
-            disputed=disputed,
-            unusable=unusable,
-            mentions=graph.links.mentions("type", "value"),
-            rank=graph.kinds.pick(lambda kind: graph.kinds.ranks[kind.name], "s.type"),
-        ),
-    )
-    members = warehouse.store(
-        "members",
-        query(
-            _MEMBERS,
-            nodes=graph.nodes,
-            people=people,
-            owners=owners,
-            settled=settled,
-            groups=groups,
-            shared=shared,
-            unusable=unusable,
-        ),
-    )
-    warehouse.discard(people, owners, weak_pairs, contacts, labels, settled)
-    return Grouping(members, pairs, disputed)
+
+def _nameless(aside: exp.Table) -> exp.Query:
+    text = "SELECT x.node FROM @aside AS x WHERE x.reason NOT IN ('contested', 'oversized')"
+    return query(text, aside=aside)

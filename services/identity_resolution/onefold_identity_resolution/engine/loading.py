@@ -15,12 +15,12 @@ from onefold_common.contracts.columns import SourceTable
 from onefold_common.contracts.configuration import Table, TableField
 from onefold_common.errors import BadInput, UnreadableTable
 from onefold_common.profiles.kinds import Kinds
-from onefold_common.profiles.links import FIELDS_PER_TYPE
+from onefold_common.profiles.links import MAX_COLUMNS
+from onefold_common.profiles.reading import ROW, Reading, in_loads
 from onefold_common.profiles.state import Load, StoredTable
 from onefold_common.profiles.tables import KEY_COLUMN
 from onefold_common.warehouse.protocol import LOAD_COLUMN, Layout, Warehouse
 from onefold_common.warehouse.sql import column, named, query, sql, union_all
-from onefold_identity_resolution.engine.reading import ROW, Reading, in_loads
 
 FIRST_DAYS = timedelta(days=7)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -49,6 +49,11 @@ class TableChange:
     removed: tuple[int, ...] = ()
     relink: bool = False  # its links are made anew from the whole copy
     rows_read: int = 0
+    holds_hashed_phones: bool = False
+
+    @property
+    def touches_rows(self) -> bool:
+        return bool(self.added or self.removed or self.relink)
 
     @property
     def live(self) -> list[int]:
@@ -153,20 +158,33 @@ def additions(
     return warehouse.internal(change.stored.copy_name), rows, _layout(reading)
 
 
-def counted(warehouse: Warehouse, changes: Sequence[TableChange]) -> list[TableChange]:
-    """The changes, each with the number of rows that it read."""
-    counts = [
-        query(
-            f"SELECT @number, COUNT(*) FROM @copy AS {ROW} WHERE @added",
-            number=change.stored.number,
-            copy=warehouse.internal(change.stored.copy_name),
-            added=in_loads(change.added.values()),
-        )
+def counted(
+    warehouse: Warehouse, kinds: Kinds, changes: Sequence[TableChange]
+) -> list[TableChange]:
+    """The changes, each with what is known of the rows that it read."""
+    counts = []
+    for change in changes:
+        slots = Reading(change.stored, kinds).slots
+        phones = [slot.raw() for slot in slots if slot.kind.format == "phone"]
+        hashed = [sql("REGEXP_CONTAINS(@raw, '[0-9a-fA-F]{64}')", raw=raw) for raw in phones]
+        if change.added:
+            counts.append(
+                query(
+                    f"SELECT @number, COUNT(*), COUNTIF(@hashed) FROM @copy AS {ROW} WHERE @added",
+                    number=change.stored.number,
+                    hashed=exp.or_(exp.false(), *hashed),
+                    copy=warehouse.internal(change.stored.copy_name),
+                    added=in_loads(change.added.values()),
+                )
+            )
+    found = {
+        number: rest for number, *rest in (warehouse.rows(union_all(counts)) if counts else ())
+    }
+    return [
+        replace(change, rows_read=rows, holds_hashed_phones=bool(hashed))
         for change in changes
-        if change.added
+        for rows, hashed in [found.get(change.stored.number, (0, 0))]
     ]
-    read = dict(warehouse.rows(union_all(counts))) if counts else {}
-    return [replace(change, rows_read=read.get(change.stored.number, 0)) for change in changes]
 
 
 def find_unreadable(warehouse: Warehouse, changes: Sequence[TableChange]) -> list[UnreadableTable]:
@@ -186,26 +204,27 @@ def find_unreadable(warehouse: Warehouse, changes: Sequence[TableChange]) -> lis
 def _layout(reading: Reading) -> Layout:
     table, source = reading.stored.table, reading.stored.source
     types = {column.name: column.type for column in source.columns if not column.repeated}
-    dates = [
+    times = [
         name
+        for wanted in (("date", "datetime", "timestamp"), ("integer",))
         for name in (table.time_column, source.partition_column)
-        if name and table.type == "event" and types.get(name) in ("date", "datetime", "timestamp")
+        if name and table.type == "event" and types.get(name) in wanted
     ]
-    clusters = [table.time_column] if types.get(table.time_column or "") == "integer" else []
+    identifiers = [s.path.name for s in reading.slots if types.get(s.path.name) == "string"]
     return Layout(
-        partition_by=dates[0] if dates else None,
-        cluster_by=(LOAD_COLUMN, *filter(None, clusters)),
+        partition_by=times[0] if times else None,
+        cluster_by=(LOAD_COLUMN,),
         derived_from=(source.name,),
-        varied=tuple(s.path.name for s in reading.slots if types.get(s.path.name) == "string"),
+        varied=(LOAD_COLUMN, KEY_COLUMN, *identifiers),
     )
 
 
 def _refuse_unfit(table: Table, live: SourceTable) -> None:
-    for name in (column.name for column in live.columns):
+    for name in (held.name for held in live.columns):
         if name.lower() in (LOAD_COLUMN, KEY_COLUMN):
             raise BadInput(f"onefold needs the name of {table.name}.{name}.", "Rename the column.")
-    if len(table.identifier_fields) > FIELDS_PER_TYPE:
-        raise BadInput(f"{table.name} has more than {FIELDS_PER_TYPE} identifier columns.")
+    if len(table.identifier_fields) > MAX_COLUMNS:
+        raise BadInput(f"{table.name} has more than {MAX_COLUMNS} identifier columns.")
 
 
 def _columns(source: SourceTable) -> set[tuple[str, str]]:

@@ -7,15 +7,20 @@ from onefold_common.contracts.columns import SourceTable
 from onefold_common.contracts.configuration import Configuration, Table
 from onefold_common.errors import BadInput
 from onefold_common.profiles.kinds import Kinds
+from onefold_common.profiles.links import MAX_TYPES
+from onefold_common.profiles.reading import Reading
 from onefold_common.profiles.state import Ledger
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_identity_resolution.engine.loading import (
     TableChange,
     Window,
+    counted,
     load_numbers,
     plan_change,
 )
-from onefold_identity_resolution.engine.reading import Reading
+
+# A table that grows by this many rows, and more than doubles, is quicker to link anew.
+_MANY_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -38,10 +43,11 @@ class Plan:
     changes: list[TableChange]  # one for each table in `ledger`
     window: Window | None
     first_load: int
+    refiles_phones: bool = False
 
     @property
     def touches_rows(self) -> bool:
-        return any(change.added or change.removed or change.relink for change in self.changes)
+        return any(change.touches_rows for change in self.changes)
 
     @property
     def rehashed(self) -> bool:
@@ -103,6 +109,8 @@ def make_plan(
     type_numbers = dict(base.type_numbers)
     for kind in configuration.identifier_types:
         type_numbers.setdefault(kind.name, len(type_numbers))
+    if len(type_numbers) > MAX_TYPES:
+        raise BadInput(f"onefold takes at most {MAX_TYPES} identifier types.")
     ledger = base.model_copy(
         update={
             "configuration": configuration,
@@ -118,6 +126,30 @@ def make_plan(
     width = max([base.width, *(Reading(stored, kinds).width for stored in tables.values())])
     ledger = ledger.model_copy(update={"width": width})
     return Plan(published, before, ledger, changes, request.window, first_load)
+
+
+def with_counts(warehouse: Warehouse, plan: Plan) -> Plan:
+    """The plan, adjusted to the rows that were copied."""
+    kinds = Kinds(plan.ledger)
+    changes = counted(warehouse, kinds, plan.changes)
+    hashed_phones = plan.ledger.hashed_phones or any(c.holds_hashed_phones for c in changes)
+
+    def has_phones(change: TableChange) -> bool:
+        return any(kind.format == "phone" for _, kind in kinds.slots(change.stored.table))
+
+    # One new plain number can give a name to a digest in any other row.
+    refiles = hashed_phones and any(
+        change.touches_rows and has_phones(change) for change in changes
+    )
+    changes = [
+        replace(change, relink=True)
+        if change.rows_read > max(_MANY_ROWS, 2 * change.stored.rows)
+        or (refiles and has_phones(change))
+        else change
+        for change in changes
+    ]
+    ledger = plan.ledger.model_copy(update={"hashed_phones": hashed_phones})
+    return replace(plan, ledger=ledger, changes=changes, refiles_phones=refiles)
 
 
 def _wanted_parts(

@@ -6,14 +6,16 @@ from sqlglot import exp
 
 from onefold_common.profiles import tables
 from onefold_common.profiles.kinds import Kinds
-from onefold_common.profiles.links import Links, slot_column
+from onefold_common.profiles.links import Links
+from onefold_common.profiles.spellings import Spellings
 from onefold_common.profiles.state import Ledger
 from onefold_common.warehouse.literals import no_rows
 from onefold_common.warehouse.protocol import Change, Warehouse
 from onefold_common.warehouse.sql import column, query, sql, union_all
-from onefold_identity_resolution.engine import erasure, hashed_phones
+from onefold_identity_resolution.engine import erasure
 from onefold_identity_resolution.engine.changes import changed_links
 from onefold_identity_resolution.engine.graph import HashCollision
+from onefold_identity_resolution.engine.hashed_phones import phone_aliases
 from onefold_identity_resolution.engine.planning import Plan
 from onefold_identity_resolution.engine.region import widen
 from onefold_identity_resolution.engine.scope import Scope
@@ -37,19 +39,21 @@ class Prepared:
 def prepare(
     warehouse: Warehouse, plan: Plan, inbox: Inbox, watched: dict[str, list[str]]
 ) -> Prepared:
-    ledger = erasure.with_current_scopes(plan.ledger) if inbox.erasures else plan.ledger
+    ledger = plan.ledger
+    if inbox.erasures and plan.before:
+        ledger = ledger.model_copy(update={"erasure_scopes": erasure.all_scopes(plan.before)})
     kinds, identifiers = Kinds(ledger), warehouse.internal(tables.IDENTIFIERS)
     stored = Links(warehouse.internal(tables.LINKS), ledger.width)
-    scope = changed_links(warehouse, kinds, plan.changes, stored, watched)
-    is_large, has_digests = _inspect(scope, kinds, plan)
+    aliases = phone_aliases(warehouse, ledger) if plan.refiles_phones else None
+    scope = changed_links(warehouse, kinds, plan.changes, stored, watched, aliases)
+    is_large = _inspect(scope, plan)
     changes = inbox.emptied(warehouse)
 
     erased: exp.Table | exp.Query = warehouse.internal(tables.ERASED)
     erased_nodes = no_rows({"node": "INT64"})
-    if inbox.erasures:
-        condemned = erasure.condemn(
-            warehouse, ledger, inbox.rows(warehouse, kinds), identifiers, stored
-        )
+    if inbox.erasures and plan.before:
+        scopes = {"erasure_scopes": ledger.erasure_scopes}
+        condemned = erasure.condemn(warehouse, plan.before.model_copy(update=scopes), inbox)
         changes.append(Change(warehouse.internal(tables.ERASED), add=condemned.digests))
         erased = union_all([query("SELECT * FROM @erased", erased=erased), condemned.digests])
         erased_nodes = condemned.nodes
@@ -65,16 +69,12 @@ def prepare(
 
     deletions = []
     if ledger.erasure_scopes:
-        scope, dropped = erasure.keep_out(scope, kinds, erased)
+        scope, dropped = erasure.keep_out(
+            scope, kinds, Spellings.in_copies(warehouse, ledger, exact=True), erased
+        )
         deletions = _deletions(warehouse, ledger, dropped)
-    ledger = ledger.model_copy(
-        update={
-            "overruled": ledger.overruled or len(inbox.ids) > inbox.erasures,
-            "hashed_phones": ledger.hashed_phones or has_digests,
-        }
-    )
-    if ledger.hashed_phones:
-        scope = hashed_phones.refile(scope, kinds)
+    if len(inbox.ids) > inbox.erasures:
+        ledger = ledger.model_copy(update={"overruled": True})
 
     walls = no_rows({"node": "INT64", "reason": "STRING"})
     if is_large:
@@ -84,33 +84,28 @@ def prepare(
     return Prepared(ledger, scope, verdicts, walls, changes + deletions, bool(deletions))
 
 
-def _inspect(scope: Scope, kinds: Kinds, plan: Plan) -> tuple[bool, bool]:
-    """Whether the change is large, and whether it holds hashed phone numbers."""
+def _inspect(scope: Scope, plan: Plan) -> bool:
+    """Whether the change is large. Raises HashCollision if one key stands for two combinations."""
     slots = range(scope.fresh.width)
-    digest = " OR ".join(
-        f"{slot_column('type', slot)} IN (@phones) AND LENGTH(value_{slot}) = 64" for slot in slots
-    )
-    differs = " OR ".join(f"n.value_{slot} <> o.value_{slot}" for slot in slots)
-    first = [f"COALESCE({', '.join(f'{row}.value_{slot}' for slot in slots)})" for row in "no"]
+    differs = " OR ".join(f"n.tag_{slot} <> o.tag_{slot}" for slot in slots)
+    first = [f"COALESCE({', '.join(f'{row}.tag_{slot}' for slot in slots)})" for row in "no"]
     clashes = f"""(SELECT COUNT(*) FROM @fresh AS n JOIN @old AS o ON o.key = n.key
                    WHERE n.leads AND o.leads AND n.source NOT IN (@relinked)
                      AND ({differs} OR {first[0]} <> {first[1]}))"""
-    whole = scope.superseded is None
-    ((links, repeats, digests, stored, changed),) = scope.warehouse.rows(
+    ((links, repeats, stored, changed),) = scope.warehouse.rows(
         query(
-            f"""SELECT COUNT(*), COUNTIF(leads) - COUNT(DISTINCT key), COUNTIF(({digest}) IS TRUE),
-                       (SELECT COUNT(*) FROM @stored AS s), {0 if whole else clashes}
-                FROM @fresh AS l""",
+            f"""SELECT COUNT(*), COUNT(*) - COUNT(DISTINCT key), (SELECT COUNT(*) FROM @stored AS s),
+                       {0 if scope.superseded is None else clashes}
+                FROM @fresh AS l WHERE leads""",
             fresh=scope.fresh.relation,
             stored=scope.stored.relation,
             old=scope.old().relation,
-            phones=kinds.phones,
             relinked=[change.stored.number for change in plan.changes if change.relink] or [-1],
         )
     )
     if repeats or changed:
         raise HashCollision
-    return links > max(_MANY_LINKS, stored * _LARGE_SHARE), bool(digests)
+    return bool(links > max(_MANY_LINKS, stored * _LARGE_SHARE))
 
 
 def _deletions(warehouse: Warehouse, ledger: Ledger, dropped: exp.Table) -> list[Change]:

@@ -6,14 +6,15 @@ from onefold_common.contracts.runs import Counts, Preview, SetAsideCount
 from onefold_common.errors import BadInput, OverBudget
 from onefold_common.profiles.integrity import inspect_source
 from onefold_common.profiles.kinds import Kinds
+from onefold_common.profiles.linking import combinations, links_of
 from onefold_common.profiles.links import MAX_WIDTH, Links
+from onefold_common.profiles.reading import ROW, Reading
+from onefold_common.profiles.spellings import Spellings
 from onefold_common.profiles.state import Ledger, StoredTable
 from onefold_common.profiles.tables import KEY_COLUMN
 from onefold_common.warehouse.literals import no_rows
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import named, query, sql, union_all
-from onefold_identity_resolution.engine.linking import combinations, links_of
-from onefold_identity_resolution.engine.reading import ROW, Reading
 from onefold_identity_resolution.engine.resolution import resolve
 
 SAMPLE_ROWS = 100_000
@@ -27,7 +28,7 @@ _SUMMARY = """
             FROM (SELECT COUNT(*) AS size FROM @members WHERE label IS NOT NULL GROUP BY label))"""
 
 _SET_ASIDE = """
-    SELECT type, reason, COUNT(*) AS total FROM @members WHERE reason IS NOT NULL
+    SELECT type, reason, COUNT(*) AS total FROM @members AS m JOIN @aside AS x USING (node)
     GROUP BY type, reason ORDER BY total DESC, type, reason"""
 
 
@@ -49,7 +50,7 @@ def preview(warehouse: Warehouse, configuration: Configuration) -> Preview:
     )
     readings = [Reading(stored, Kinds(ledger)) for stored in ledger.tables.values()]
     width = min(MAX_WIDTH, max([2, *(reading.width for reading in readings)]))
-    sampled = {}
+    sampled, samples = {}, []
     for reading in readings:
         rows = query(
             f"SELECT {ROW}.*, @key FROM @sample AS {ROW}",
@@ -63,6 +64,7 @@ def preview(warehouse: Warehouse, configuration: Configuration) -> Preview:
         except (BadInput, OverBudget):
             continue
         combined = query("SELECT * FROM @sample", sample=stored)
+        samples.append((reading, combined))
         sampled[reading.stored.table.name] = links_of(reading, combined, width)
     if not sampled:
         raise BadInput(
@@ -71,7 +73,7 @@ def preview(warehouse: Warehouse, configuration: Configuration) -> Preview:
 
     links = Links(warehouse.store("links", union_all(list(sampled.values()))), width)
     nothing = no_rows({"node": "INT64", "verdict": "STRING", "reason": "STRING"})
-    resolution = resolve(warehouse, ledger, links, nothing, nothing)
+    resolution = resolve(warehouse, ledger, links, Spellings(samples), nothing, nothing)
     members = resolution.members
     ((rows_seen, profiles, known, largest),) = warehouse.rows(
         query(_SUMMARY, links=links.relation, profiles=resolution.profiles, members=members)
@@ -83,7 +85,7 @@ def preview(warehouse: Warehouse, configuration: Configuration) -> Preview:
         largest_profile=largest,
         set_aside=tuple(
             SetAsideCount(identifier_type=names[number], reason=reason, values=total)
-            for number, reason, total in warehouse.rows(query(_SET_ASIDE, members=members))
+            for number, reason, total in warehouse.rows(query(_SET_ASIDE, members=members, aside=resolution.aside))
         ),
         estimated_bytes=_total([
             warehouse.estimate(warehouse.source.scan(table)) or table.size_bytes

@@ -6,30 +6,46 @@ from sqlglot import exp
 
 from onefold_common.profiles import tables
 from onefold_common.profiles.kinds import Kinds
-from onefold_common.profiles.links import Links
+from onefold_common.profiles.links import MAX_COLUMNS, Links
+from onefold_common.profiles.reading import Reading
+from onefold_common.profiles.spellings import Spellings
 from onefold_common.warehouse.protocol import Change, Warehouse
 from onefold_common.warehouse.sql import query, sql
 from onefold_identity_resolution.engine.planning import Plan
 from onefold_identity_resolution.engine.preparing import Prepared
-from onefold_identity_resolution.engine.reading import Reading
-from onefold_identity_resolution.engine.resolution import WALL_REASONS, resolve
+from onefold_identity_resolution.engine.resolution import resolve
 from onefold_identity_resolution.engine.stable_ids import Past, Succession, assign_ids
 from onefold_identity_resolution.engine.stamping import stamped
 
+_ASSIGNED = """
+    SELECT m.node, m.type, m.label, p.bpp_user_id
+    FROM @members AS m LEFT JOIN @ids AS p ON p.label = m.label"""
+
 _IDENTIFIERS = """
-    SELECT m.node, m.type, p.bpp_user_id, m.reason,
-           COALESCE(c.label, IF(m.label IS NULL AND m.reason NOT IN (@walls), m.node, NULL))
-               AS component
-    FROM @members AS m LEFT JOIN @ids AS p ON p.label = m.label
-    LEFT JOIN @components AS c ON c.node = COALESCE(m.label, m.node)"""
+    SELECT m.node, m.type, m.bpp_user_id, x.reason,
+           COALESCE(c.label, IF(x.reason = 'shared_login', m.node, NULL)) AS component
+    FROM @assigned AS m LEFT JOIN @aside AS x ON x.node = m.node
+    LEFT JOIN @components AS c ON c.node = COALESCE(m.label, m.node)
+    WHERE m.node NOT IN (SELECT w.node FROM @walls AS w)"""
+
+_SET_ASIDE = """
+    SELECT reason FROM @aside
+    WHERE node IN (SELECT m.node FROM @assigned AS m)
+      AND node NOT IN (SELECT w.node FROM @walls AS w)"""
 
 _PREVIOUS = """
     SELECT *, node AS old_node FROM @identifiers
     WHERE node IN (@mentions) AND node NOT IN (SELECT w.node FROM @walls AS w)"""
 
+# The old keys are still in the copies. The items of an array cannot be told apart by them.
 _REHASHED = """
-    SELECT DISTINCT m.new_node AS node, i.node AS old_node, i.type, i.bpp_user_id, i.reason
-    FROM @identifiers AS i JOIN (SELECT node, @node AS new_node FROM @mentions) AS m USING (node)"""
+    SELECT DISTINCT s.node, i.node AS old_node, i.type, i.bpp_user_id
+    FROM (SELECT key, tag, MIN(node) AS node FROM @mentions GROUP BY key, tag) AS m
+    JOIN (SELECT key, tag & @place_mask AS place, MIN(new_node) AS node
+          FROM (SELECT key, tag, @node AS new_node FROM @spellings)
+          GROUP BY key, place HAVING MIN(new_node) = MAX(new_node)) AS s
+        ON s.key = m.key AND s.place = m.tag & @place_mask
+    JOIN @identifiers AS i ON i.node = m.node"""
 
 
 @dataclass(frozen=True)
@@ -37,7 +53,9 @@ class Resolved:
     """The scope's new state, beside the tests that tell which stored rows it replaces."""
 
     links: Links
-    identifiers: exp.Table
+    assigned: exp.Table  # node, bpp_user_id
+    identifiers: exp.Query
+    set_aside: exp.Query
     nameless: exp.Query
     profiles: exp.Query  # bpp_user_id, is_anonymous
     in_pairs: dict[int, bool]  # by source
@@ -45,26 +63,16 @@ class Resolved:
     old_links: exp.Expr
     old_identifiers: exp.Expr
     old_profiles: exp.Expr
-    walls: exp.Query
 
     def stamped(self, sources: list[int] | None = None) -> exp.Query:
         wanted = {n: paired for n, paired in self.in_pairs.items() if not sources or n in sources}
-        return stamped(self.links, self.identifiers, self.nameless, wanted)
-
-    def new_identifiers(self) -> exp.Query:
-        return query(
-            "SELECT * FROM @identifiers WHERE node NOT IN (SELECT w.node FROM @walls AS w)",
-            identifiers=self.identifiers,
-            walls=self.walls,
-        )
+        return stamped(self.links, self.assigned, self.nameless, wanted)
 
     def changes(self, warehouse: Warehouse) -> list[Change]:
         merges = warehouse.internal(tables.MERGES)
         return [
             Change(warehouse.internal(tables.LINKS), self.old_links, self.stamped()),
-            Change(
-                warehouse.internal(tables.IDENTIFIERS), self.old_identifiers, self.new_identifiers()
-            ),
+            Change(warehouse.internal(tables.IDENTIFIERS), self.old_identifiers, self.identifiers),
             self.succession.redirects(merges) if self.succession else Change(merges, exp.true()),
         ]
 
@@ -72,22 +80,24 @@ class Resolved:
 def resolve_scope(warehouse: Warehouse, plan: Plan, prepared: Prepared) -> Resolved:
     ledger, scope, walls = prepared.ledger, prepared.scope, prepared.walls
     kinds = Kinds(ledger)
-    resolution = resolve(warehouse, ledger, scope.fresh, prepared.verdicts, walls)
+    spellings = Spellings.in_copies(warehouse, ledger, exact=True)
+    resolution = resolve(warehouse, ledger, scope.fresh, spellings, prepared.verdicts, walls)
     past = _past(warehouse, plan, prepared, kinds)
-    ids, succession = assign_ids(warehouse, kinds, ledger.revision + 1, resolution, past)
-    identifiers = warehouse.store(
-        "identifiers",
-        query(
-            _IDENTIFIERS,
-            members=resolution.members,
-            ids=ids,
-            components=resolution.components(warehouse),
-            walls=WALL_REASONS,
-        ),
+    ids, succession = assign_ids(ledger.revision + 1, resolution, past)
+    assigned = warehouse.store("assigned", query(_ASSIGNED, members=resolution.members, ids=ids))
+    identifiers = query(
+        _IDENTIFIERS,
+        assigned=assigned,
+        aside=resolution.aside,
+        components=resolution.components(),
+        walls=walls,
     )
+    warehouse.discard(resolution.members, resolution.graph.pairs)
     resolved = Resolved(
         links=scope.fresh,
+        assigned=assigned,
         identifiers=identifiers,
+        set_aside=query(_SET_ASIDE, aside=resolution.aside, assigned=assigned, walls=walls),
         nameless=resolution.nameless,
         profiles=query("SELECT bpp_user_id, NOT known AS is_anonymous FROM @ids", ids=ids),
         in_pairs={t.number: Reading(t, kinds).in_pairs for t in ledger.tables.values()},
@@ -95,7 +105,6 @@ def resolve_scope(warehouse: Warehouse, plan: Plan, prepared: Prepared) -> Resol
         old_links=scope.is_superseded(),
         old_identifiers=exp.true(),
         old_profiles=exp.true(),
-        walls=walls,
     )
     if past is None or succession is None or scope.superseded is None:
         return resolved
@@ -112,12 +121,18 @@ def _past(warehouse: Warehouse, plan: Plan, prepared: Prepared, kinds: Kinds) ->
     scope, stored = prepared.scope, warehouse.internal(tables.IDENTIFIERS)
     previous: exp.Table | exp.Query = query("SELECT *, node AS old_node FROM @i", i=stored)
     if plan.rehashed:
-        mentions = scope.stored.mentions("type", "value")
-        rehashed = query(_REHASHED, identifiers=stored, mentions=mentions, node=kinds.node())
+        rehashed = query(
+            _REHASHED,
+            identifiers=stored,
+            mentions=scope.stored.mentions("key", "tag"),
+            spellings=Spellings.in_copies(warehouse, plan.before, exact=True).every(by_key=True),
+            node=kinds.node(),
+            place_mask=MAX_COLUMNS - 1,
+        )
         previous = warehouse.store("previous", rehashed)
     elif scope.superseded is not None:
         mentions = scope.old().mentions()
         in_scope = query(_PREVIOUS, identifiers=stored, mentions=mentions, walls=prepared.walls)
         previous = warehouse.store("previous", in_scope)
     links = warehouse.internal(tables.LINKS)
-    return Past(previous, links, scope.stored.mentions("first_seen", "value"))
+    return Past(previous, links, scope.stored.mentions("first_seen"))

@@ -8,14 +8,14 @@ from sqlglot import exp
 from onefold_common.errors import BadInput
 from onefold_common.profiles import tables
 from onefold_common.profiles.kinds import Kinds
-from onefold_common.profiles.links import links_shape
+from onefold_common.profiles.links import links_shape, slot_columns
 from onefold_common.profiles.state import Ledger
 from onefold_common.warehouse.literals import literal_rows, no_rows
 from onefold_common.warehouse.protocol import LOAD_COLUMN, Change, Layout, Warehouse
 from onefold_common.warehouse.sql import Scalar, column, query, sql
-from onefold_identity_resolution.engine.loading import CopyFailed, additions, counted
+from onefold_identity_resolution.engine.loading import CopyFailed, additions
 from onefold_identity_resolution.engine.outputs import define_outputs, schema_rows
-from onefold_identity_resolution.engine.planning import Plan
+from onefold_identity_resolution.engine.planning import Plan, with_counts
 from onefold_identity_resolution.engine.preparing import prepare
 from onefold_identity_resolution.engine.profiles import Resolved, resolve_scope
 from onefold_identity_resolution.engine.totals import afterwards, with_totals
@@ -30,9 +30,6 @@ from onefold_identity_resolution.engine.user_table import UserTable
 from onefold_identity_resolution.engine.verdicts import Inbox
 
 STEPS = ("Copying rows", "Finding identifiers", "Linking people", "Publishing profiles")
-
-# A table that grows by this many rows, and more than doubles, is quicker to link anew.
-_MANY_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ def publish(
         changes = _copy(warehouse, plan)
     except BadInput as error:
         raise CopyFailed(error, plan.changes) from None
-    plan = _with_counts(warehouse, plan)
+    plan = with_counts(warehouse, plan)
 
     ledger, resolved, must_purge = plan.ledger, None, bool(inbox.erasures)
     if plan.touches_rows or inbox.ids:
@@ -111,10 +108,10 @@ def _copy(warehouse: Warehouse, plan: Plan) -> list[Change]:
     wanted, removals = [], []
     if plan.published is None or plan.published.width != ledger.width:
         wanted += [
-            (warehouse.internal(name), no_rows(shape), Layout())
+            (warehouse.internal(name), no_rows(shape), Layout(varied=("node",)))
             for name, shape in tables.SHAPES.items()
         ]
-        varied = tuple(f"value_{slot}" for slot in range(ledger.width))
+        varied = ("source", "key", *slot_columns(range(ledger.width)))
         links = no_rows({**links_shape(ledger.width), "bpp_user_id": "INT64"})
         layout = Layout(cluster_by=("source", "key"), varied=varied)
         wanted.append((warehouse.internal(tables.LINKS), links, layout))
@@ -138,16 +135,6 @@ def _copy(warehouse: Warehouse, plan: Plan) -> list[Change]:
     if wanted:
         warehouse.append_all(wanted)
     return removals
-
-
-def _with_counts(warehouse: Warehouse, plan: Plan) -> Plan:
-    changes = [
-        replace(change, relink=True)
-        if change.rows_read > max(_MANY_ROWS, 2 * change.stored.rows)
-        else change
-        for change in counted(warehouse, plan.changes)
-    ]
-    return replace(plan, changes=changes)
 
 
 def _users(

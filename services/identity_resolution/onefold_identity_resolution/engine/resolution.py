@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from onefold_common.profiles.links import Links
+from onefold_common.profiles.spellings import Spellings
 from onefold_common.profiles.state import Ledger
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import query
 from onefold_identity_resolution.engine.components import components
-from onefold_identity_resolution.engine.graph import build_graph
+from onefold_identity_resolution.engine.graph import Graph, build_graph
 from onefold_identity_resolution.engine.grouping import group
 from onefold_identity_resolution.engine.shared import shared_identifiers
 from onefold_identity_resolution.engine.size_limits import within_limits
@@ -21,12 +22,12 @@ WALL_REASONS = ("many_strong_values", "many_devices", "many_people", "blocked")
 _UNFOLLOWED = """
     WITH loose AS (SELECT node FROM @disputed
                    UNION ALL
-                   SELECT node FROM @members WHERE reason IN ('shared_login', 'oversized')),
+                   SELECT node FROM @aside WHERE reason IN ('shared_login', 'oversized')),
     cut AS (SELECT a, b FROM @pairs
             WHERE a IN (SELECT node FROM loose) OR b IN (SELECT node FROM loose)),
     ends AS (SELECT node, COALESCE(label, node) AS label FROM @members
-             WHERE COALESCE(reason, '') NOT IN (@walls)
-               AND node IN (SELECT a FROM cut UNION ALL SELECT b FROM cut))
+             WHERE node IN (SELECT end_node FROM cut, UNNEST([a, b]) AS end_node
+                            WHERE end_node NOT IN (SELECT node FROM @aside WHERE reason IN (@walls))))
     SELECT DISTINCT x.label AS a, y.label AS b
     FROM cut JOIN ends AS x ON x.node = cut.a JOIN ends AS y ON y.node = cut.b
     WHERE x.label <> y.label"""
@@ -36,37 +37,40 @@ _EVERY_MEMBER = "SELECT node, label FROM @labels UNION DISTINCT SELECT label, la
 
 @dataclass(frozen=True)
 class Resolution:
-    members: exp.Table  # node, type, reason, label
+    graph: Graph
+    members: exp.Table  # node, type, label
+    aside: exp.Table  # node, reason
     profiles: exp.Query  # label, known
     nameless: exp.Query  # node: what names nobody
     _unfollowed: exp.Query
 
-    def components(self, warehouse: Warehouse) -> exp.Query:
+    def components(self) -> exp.Query:
         """(node, label) over profile labels: those that an update must resolve together."""
-        return query(_EVERY_MEMBER, labels=components(warehouse, self._unfollowed).labels)
+        labels = components(self.graph.warehouse, self._unfollowed).labels
+        return query(_EVERY_MEMBER, labels=labels)
 
 
 def resolve(
     warehouse: Warehouse,
     ledger: Ledger,
     links: Links,
+    spellings: Spellings,
     verdicts: exp.Table | exp.Query,
     walls: exp.Table | exp.Query,
 ) -> Resolution:
     """`links` must hold every row of each identifier in them, `walls` (node, reason) excepted."""
-    graph = build_graph(warehouse, ledger, links, verdicts)
+    graph = build_graph(warehouse, ledger, links, spellings, verdicts)
     grouping = group(graph, shared_identifiers(graph, walls))
-    members, profiles = within_limits(graph, grouping, ledger.configuration.profile_limits)
+    grouping, profiles = within_limits(graph, grouping, ledger.configuration.profile_limits)
     warehouse.discard(graph.nodes)
+    unfollowed = query(
+        _UNFOLLOWED,
+        disputed=grouping.disputed,
+        members=grouping.members,
+        aside=grouping.aside,
+        pairs=graph.pairs,
+        walls=WALL_REASONS,
+    )
     return Resolution(
-        members,
-        profiles,
-        query("SELECT node FROM @members WHERE label IS NULL", members=members),
-        query(
-            _UNFOLLOWED,
-            disputed=grouping.disputed,
-            members=members,
-            pairs=graph.pairs,
-            walls=WALL_REASONS,
-        ),
+        graph, grouping.members, grouping.aside, profiles, grouping.nameless(), unfollowed
     )

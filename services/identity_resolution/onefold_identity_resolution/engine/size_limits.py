@@ -1,5 +1,7 @@
 """Rule 4: a group over a limit is resolved again with fewer kinds of link."""
 
+from dataclasses import replace
+
 from sqlglot import exp
 
 from onefold_common.contracts.configuration import ProfileLimits
@@ -9,13 +11,13 @@ from onefold_identity_resolution.engine.graph import Graph, HashCollision
 from onefold_identity_resolution.engine.grouping import Grouping
 
 _PROFILES = """
-    SELECT label, LOGICAL_OR(type IN (@personal)) AS known, LOGICAL_OR(collides) AS collides,
+    SELECT label, LOGICAL_OR(type IN (@personal)) AS known,
            COUNTIF(type IN (@strong)) > @max_strong
                OR COUNTIF(type IN (@devices)) > @max_devices AS oversized
     FROM @members GROUP BY label"""
 
 _FAULTS = """
-    SELECT COUNTIF(collides) > 0, COUNTIF(oversized AND label IS NOT NULL) > 0 FROM @profiles"""
+    SELECT (SELECT COUNT(*) FROM @nodes WHERE collides), (SELECT COUNT(*) FROM @oversized)"""
 
 _OVERSIZED = "SELECT label FROM @profiles WHERE oversized AND label IS NOT NULL"
 
@@ -25,18 +27,20 @@ _KEPT_EDGES = """
       AND a IN (SELECT node FROM @members WHERE label IN (@oversized))"""
 
 _RELABELLED = """
-    SELECT m.node, m.type, m.collides,
-           IF(m.is_over AND m.type NOT IN (@kept), 'oversized', m.reason) AS reason,
-           IF(m.is_over, COALESCE(k.label, m.node), m.label) AS label
-    FROM (SELECT *, COALESCE(label IN (@oversized), FALSE) AS is_over FROM @members) AS m
-    LEFT JOIN @labels AS k ON k.node = m.node"""
+    SELECT m.node, m.type, IF(m.label IN (@oversized), COALESCE(k.label, m.node), m.label) AS label
+    FROM @members AS m LEFT JOIN @labels AS k ON k.node = m.node"""
+
+_REPORTED = """
+    WITH cut AS (SELECT node FROM @members WHERE label IN (@oversized) AND type NOT IN (@kept))
+    SELECT node, 'oversized' AS reason FROM cut
+    UNION ALL SELECT node, reason FROM @aside WHERE node NOT IN (SELECT node FROM cut)"""
 
 
 def within_limits(
     graph: Graph, grouping: Grouping, limits: ProfileLimits
-) -> tuple[exp.Table, exp.Query]:
-    """The members again, and their profiles: (label, known)."""
-    warehouse, kinds, members = graph.warehouse, graph.kinds, grouping.members
+) -> tuple[Grouping, exp.Query]:
+    """The grouping again, and its profiles: (label, known)."""
+    warehouse, kinds = graph.warehouse, graph.kinds
     person_ids = kinds.where(lambda kind: kind.strong and kind.role == "person")
     fallbacks = iter([kinds.strong, person_ids, kinds.where(lambda _: False)])
     while True:
@@ -44,7 +48,7 @@ def within_limits(
             "profiles",
             query(
                 _PROFILES,
-                members=members,
+                members=grouping.members,
                 personal=kinds.personal,
                 strong=kinds.strong,
                 devices=kinds.devices,
@@ -52,14 +56,17 @@ def within_limits(
                 max_devices=limits.max_devices,
             ),
         )
-        ((collides, oversized),) = warehouse.rows(query(_FAULTS, profiles=profiles))
+        over = {"members": grouping.members, "oversized": query(_OVERSIZED, profiles=profiles)}
+        ((collides, oversized),) = warehouse.rows(query(_FAULTS, nodes=graph.nodes, **over))
         if collides:
             raise HashCollision
         if not oversized:
             text = "SELECT label, known FROM @profiles WHERE label IS NOT NULL"
-            return members, query(text, profiles=profiles)
-        over = {"members": members, "oversized": query(_OVERSIZED, profiles=profiles)}
+            return grouping, query(text, profiles=profiles)
         kept = next(fallbacks)
         edges = query(_KEPT_EDGES, pairs=grouping.pairs, kept=kept, **over)
-        labels = components(warehouse, edges).labels
-        members = warehouse.store("members", query(_RELABELLED, labels=labels, kept=kept, **over))
+        members, aside = warehouse.store_all({
+            "members": query(_RELABELLED, labels=components(warehouse, edges).labels, **over),
+            "aside": query(_REPORTED, aside=grouping.aside, kept=kept, **over),
+        }).values()  # fmt: skip
+        grouping = replace(grouping, members=members, aside=aside)

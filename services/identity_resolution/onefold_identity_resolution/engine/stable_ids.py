@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from onefold_common.profiles.kinds import Kinds
-from onefold_common.profiles.links import PLAINEST_VALUE
-from onefold_common.warehouse.protocol import Change, Warehouse
+from onefold_common.warehouse.protocol import Change
 from onefold_common.warehouse.sql import query, sql
 from onefold_identity_resolution.engine.resolution import Resolution
+from onefold_identity_resolution.engine.ties import one_each
 
 # An ID is its publication's number times this, plus a counter: never reused, and easy to date.
 IDS_PER_REVISION = 10**11
@@ -22,22 +21,23 @@ _HEIRS = """
     FROM @previous AS p LEFT JOIN @members AS m ON m.node = p.node
     WHERE p.bpp_user_id IS NOT NULL GROUP BY p.bpp_user_id"""
 
-_CLAIMS = f"""
+_OLDEST = """
     WITH parts AS (
-        SELECT p.bpp_user_id AS id, p.old_node, p.type, m.label
+        SELECT p.bpp_user_id AS chooser, m.label AS outcome, p.node AS other, p.type AS other_type,
+               p.old_node
         FROM @previous AS p JOIN @members AS m ON m.node = p.node
         WHERE m.label IS NOT NULL AND p.bpp_user_id IN (SELECT id FROM @heirs WHERE splits)),
     ages AS (
-        SELECT node, MIN(first_seen) AS first_seen, {PLAINEST_VALUE} AS value FROM @mentions
-        WHERE node IN (SELECT old_node FROM parts) GROUP BY node),
-    oldest AS (
-        SELECT parts.id, parts.label FROM parts JOIN ages ON ages.node = parts.old_node
-        QUALIFY ROW_NUMBER() OVER (
-            PARTITION BY parts.id
-            ORDER BY parts.type NOT IN (@strong), ages.first_seen NULLS LAST, ages.value, parts.type
-        ) = 1)
-    SELECT h.id, COALESCE(oldest.label, h.label) AS label, h.known, h.was_strong, h.is_strong
-    FROM @heirs AS h LEFT JOIN oldest ON oldest.id = h.id WHERE h.label IS NOT NULL"""
+        SELECT node, MIN(first_seen) AS first_seen FROM @mentions
+        WHERE node IN (SELECT old_node FROM parts) GROUP BY node)
+    SELECT parts.* FROM parts JOIN ages ON ages.node = parts.old_node WHERE TRUE
+    QUALIFY RANK() OVER (
+        PARTITION BY chooser ORDER BY other_type NOT IN (@strong), first_seen NULLS LAST) = 1"""
+
+_CLAIMS = """
+    SELECT h.id, COALESCE(oldest.outcome, h.label) AS label, h.known, h.was_strong, h.is_strong
+    FROM @heirs AS h LEFT JOIN @oldest AS oldest ON oldest.chooser = h.id
+    WHERE h.label IS NOT NULL"""
 
 # A person whose accounts are all gone does not hand their ID to whoever has their tablet now.
 _MERGES = """
@@ -92,7 +92,7 @@ class Past:
 
     identifiers: exp.Table | exp.Query  # node, old_node (its key in `links`), type, bpp_user_id
     links: exp.Table
-    mentions: exp.Query  # node, first_seen, value
+    mentions: exp.Query  # node, first_seen
 
 
 @dataclass(frozen=True)
@@ -110,9 +110,10 @@ class Succession:
 
 
 def assign_ids(
-    warehouse: Warehouse, kinds: Kinds, revision: int, resolution: Resolution, past: Past | None
+    revision: int, resolution: Resolution, past: Past | None
 ) -> tuple[exp.Table, Succession | None]:
     """(label, known, bpp_user_id) of each profile, and what became of the old IDs."""
+    warehouse, kinds = resolution.graph.warehouse, resolution.graph.kinds
 
     def issued(profiles: exp.Query) -> exp.Query:
         first = revision * IDS_PER_REVISION
@@ -127,8 +128,9 @@ def assign_ids(
     heirs = warehouse.store(
         "heirs", query(_HEIRS, personal=kinds.personal, strong=kinds.strong, **both)
     )
+    oldest = query(_OLDEST, heirs=heirs, mentions=past.mentions, strong=kinds.strong, **both)
     claims = warehouse.store(
-        "claims", query(_CLAIMS, heirs=heirs, mentions=past.mentions, strong=kinds.strong, **both)
+        "claims", query(_CLAIMS, heirs=heirs, oldest=one_each(resolution.graph, oldest))
     )
     retired = warehouse.store(
         "retired", query(_MERGES, claims=claims, links=past.links, per_revision=IDS_PER_REVISION)

@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from onefold_common.profiles.links import FIELDS_PER_TYPE, Links
+from onefold_common.profiles.links import Links
 from onefold_common.warehouse.sql import query, sql, union_all
 
 _STAMPED = """
@@ -14,7 +14,7 @@ _STAMPED_BY_KEY = """
     SELECT l.*, k.bpp_user_id FROM @links AS l LEFT JOIN (
         SELECT m.key, i.bpp_user_id FROM @mentions AS m JOIN @identifiers AS i ON i.node = m.node
         WHERE m.source IN (@sources) AND i.bpp_user_id IS NOT NULL
-        QUALIFY ROW_NUMBER() OVER (PARTITION BY m.key ORDER BY MOD(m.field, @per_type), m.value) = 1
+        QUALIFY ROW_NUMBER() OVER (PARTITION BY m.key ORDER BY m.turn) = 1
     ) AS k ON k.key = l.key
     WHERE l.source IN (@sources)"""
 
@@ -43,10 +43,9 @@ def stamped(
             query(
                 _STAMPED_BY_KEY,
                 links=links.relation,
-                mentions=links.mentions("source", "key", "field", "value"),
+                mentions=links.in_turn(),
                 identifiers=identifiers,
                 sources=sources,
-                per_type=FIELDS_PER_TYPE,
             )
         )
     return union_all(branches)

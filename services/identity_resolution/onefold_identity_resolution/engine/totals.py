@@ -62,7 +62,7 @@ def with_totals(
             identifiers=_after(
                 "reason",
                 warehouse.internal(tables.IDENTIFIERS),
-                (resolved.old_identifiers, resolved.new_identifiers()),
+                (resolved.old_identifiers, resolved.set_aside),
             ),
         )
     ]

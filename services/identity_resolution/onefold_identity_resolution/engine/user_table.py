@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from onefold_common.profiles.kinds import Kinds
+from onefold_common.profiles.reading import ROW, Reading, in_loads
 from onefold_common.profiles.state import StoredTable
 from onefold_common.profiles.tables import KEY_COLUMN
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import column, named, query, sql, union_all
-from onefold_identity_resolution.engine.reading import ROW, Reading, in_loads
 from onefold_identity_resolution.engine.user_model import FieldSource, ModelField
 
 _BY_TIME = ("priority", "latest", "earliest")

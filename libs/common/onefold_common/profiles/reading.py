@@ -8,11 +8,12 @@ from sqlglot import exp
 from onefold_common.contracts.configuration import IdentifierType
 from onefold_common.identifiers.fingerprints import fingerprint
 from onefold_common.profiles.kinds import Kinds
-from onefold_common.profiles.links import FIELDS_PER_TYPE, MAX_WIDTH
+from onefold_common.profiles.links import MAX_WIDTH
 from onefold_common.profiles.state import StoredTable
+from onefold_common.profiles.tables import KEY_COLUMN
 from onefold_common.warehouse.fields import FieldPath, find_field
 from onefold_common.warehouse.protocol import LOAD_COLUMN
-from onefold_common.warehouse.sql import column, sql
+from onefold_common.warehouse.sql import column, named, query, sql
 from onefold_common.warehouse.times import as_micros
 
 ROW = "src"  # the alias of a source or copy in every query over its columns
@@ -23,7 +24,7 @@ SEPARATOR = "\x1f"  # between the items of an array of identifiers
 class Slot:
     path: FieldPath
     kind: IdentifierType
-    field: int  # as in the links table
+    place: int
 
     def raw(self) -> exp.Expr:
         text = self.path.text(ROW)
@@ -37,7 +38,7 @@ class Reading:
         self.stored = stored
         self.kinds = kinds
         self.slots = [
-            Slot(self.path(field.name), kind, kinds.numbers[kind.name] * FIELDS_PER_TYPE + place)
+            Slot(self.path(field.name), kind, place)
             for place, (field, kind) in enumerate(kinds.slots(stored.table))
         ]
         self.in_pairs = len(self.slots) > MAX_WIDTH or any(s.path.repeated for s in self.slots)
@@ -52,6 +53,16 @@ class Reading:
         """One number for a row's raw identifiers. It does not depend on their types or roles."""
         by_name = sorted(self.slots, key=lambda slot: slot.path.name)
         return fingerprint([self.stored.number, *(s.raw() for s in by_name)], self.kinds.salt)
+
+    def raw_rows(self, rows: exp.Table | exp.Query, condition: exp.Expr) -> exp.Query:
+        """(key, raw_0, ...) of keyed rows."""
+        return query(
+            f"SELECT @key AS key, @raws FROM @rows AS {ROW} WHERE @condition",
+            key=column(KEY_COLUMN, ROW),
+            raws=[named(slot.raw(), f"raw_{slot.place}") for slot in self.slots],
+            rows=rows,
+            condition=condition,
+        )
 
     def seen(self) -> exp.Expr:
         """A row's time in microseconds."""
