@@ -63,7 +63,6 @@ def _run(job: Run, context: JobContext) -> RunReport:
             job.configuration,
             first=job.first,
             full=job.task == "rebuild" and not job.first,
-            as_of=job.time if job.first else None,  # the same days, should the job run again
             datasource=job.source.id,
             on_progress=lambda now: context.send(RunProgressed(run_id=job.id, progress=now)),
         )

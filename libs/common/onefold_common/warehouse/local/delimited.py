@@ -1,25 +1,27 @@
 """CSV files. DuckDB cuts them into text; the types are chosen here, from every row."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
 from functools import cache
 
+import duckdb
 from sqlglot import exp
 
-from onefold_common.errors import BadInput
-from onefold_common.warehouse.local.formats import Batch, Shape, broken, line_number
-from onefold_common.warehouse.local.inference import EMPTY, choose, infer, still_possible
-from onefold_common.warehouse.local.layout import Layout, find_layout
+from onefold_common.warehouse.local.formats import Batch, Shape, broken
+from onefold_common.warehouse.local.inference import EMPTY, choose_readings, still_possible
+from onefold_common.warehouse.local.layout import Layout, check_rows, find_layout
 from onefold_common.warehouse.local.listing import File
-from onefold_common.warehouse.local.nodes import Connection, call, cast, select_from, thinned
+from onefold_common.warehouse.local.nodes import Connection, call, cast, fetch, select_from, thinned
 from onefold_common.warehouse.local.readings import reading
+from onefold_common.warehouse.local.text import MAX_ROW_BYTES
 from onefold_common.warehouse.sql import column, named, sql, union_all
 
-MAX_ROW_BYTES = 2 << 20
 _READINGS = "readings"
+# DuckDB's strict reader refuses mixed line ends and blank rows of the wrong width. Its lax one
+# takes those, but would also swallow real faults, so it only reads files that were checked first.
+_LAX = "lax"
 
 
 class Delimited:
@@ -28,27 +30,18 @@ class Delimited:
         self._layout = cache(find_layout)
 
     def inspect(self, files: Sequence[File], before: Shape | None) -> Shape:
-        old = _readings(before) if before else {}
-        names = {name.lower(): name for name in old}
-        headed = set(names)
-        for layout in self._by_layout(files):
-            headed |= {name.lower() for name in layout.names}
-            for name in _names(layout):
-                names.setdefault(name.lower(), name)
-        texts = self._texts(files, list(names.values()))
-        possible = {name: still_possible(old.get(name, EMPTY)) for name in names.values()}
-        fitting, rows = infer(self._connection, union_all([t.rows for t in texts]), possible)
-        chosen = {
-            name: kind
-            for name, kind in choose(fitting, old).items()
-            if name.lower() in headed or kind != EMPTY  # a separator that ends each line
-        }
-        columns = tuple(reading(kind).column(name) for name, kind in chosen.items())
-        return Shape(columns, rows, {_READINGS: json.dumps(chosen)})
+        if not self._by_layout(files):
+            return Shape(before.columns, 0, before.notes) if before else Shape(())
+        if not (before and _LAX in before.notes):
+            with suppress(duckdb.InvalidInputException):
+                return self._inspect(files, before, lax=False)
+        for file in files:
+            self.check(file)
+        return self._inspect(files, before, lax=True)
 
     def read(self, files: Sequence[File], shape: Shape) -> list[Batch]:
         chosen = _readings(shape)
-        batches = self._texts(files, [column.name for column in shape.columns])
+        batches = self._texts(files, [c.name for c in shape.columns], lax=_LAX in shape.notes)
         for batch in batches:
             texts = batch.rows.expressions
             values = [reading(chosen[t.alias]).value(t.this, t.alias) for t in texts]
@@ -56,47 +49,52 @@ class Delimited:
         return batches
 
     def sample(self, files: Sequence[File], shape: Shape, rows: int) -> list[Batch]:
-        return [
-            replace(batch, rows=thinned(batch.rows, whole_row, rows / shape.rows))
-            for batch in self.read(files, shape)
-            for whole_row in [call("row", *_cells(self._layout(batch.files[0])))]
-        ]
+        batches = self.read(files, shape)
+        for layout, batch in zip(self._by_layout(files), batches, strict=True):
+            thinned(batch.rows, call("row", *_cells(layout)), rows / shape.rows)
+        return batches
 
-    def fault(self, file: File, message: str) -> BadInput:
-        line = line_number(message)
-        if counts := re.search(r"^Expected Number of Columns: (\d+) Found: (\d+)", message, re.M):
-            more = "more" if int(counts[2]) > int(counts[1]) else "fewer"
-            cause = f"has {more} cells than the {len(self._layout(file).names)} of its header"
-            return broken(file, cause, "Mend that row; quote cells that hold the separator.", line)
-        if "Invalid unicode" in message:
-            return broken(file, "is not UTF-8 text", "Save it as UTF-8.", line)
-        if "unterminated quote" in message:
-            return broken(
-                file, "has a quote that is not closed", 'Write a quote in a cell as "".', line
-            )
-        if "Maximum line size" in message:
-            cause = f"has a row of more than {MAX_ROW_BYTES >> 20} MiB"
-            return broken(file, cause, "Check that every quote is closed.", line)
-        return broken(file, "is not a whole, well-formed CSV file", "Export it again.", line)
+    def check(self, file: File) -> None:
+        if layout := self._layout(file):
+            expected = check_rows(file, layout)
+            rows = select_from(_reader([file], layout, lax=True), [sql("COUNT(*)")])
+            if fetch(self._connection, rows.where(_is_filled(layout))) != [(expected,)]:
+                raise broken(file, "is not well-formed CSV", "Save it again from a spreadsheet.")
+
+    def _inspect(self, files: Sequence[File], before: Shape | None, *, lax: bool) -> Shape:
+        old = _readings(before) if before else {}
+        names = {name.lower(): name for name in old}
+        headed = set(names)
+        for layout in self._by_layout(files):
+            for name, cell in zip(layout.names, layout.header, strict=True):
+                names.setdefault(name.lower(), name)
+                headed |= {name.lower()} if cell.strip() else set()
+        texts = union_all([t.rows for t in self._texts(files, list(names.values()), lax=lax)])
+        possible = {name: still_possible(old.get(name, EMPTY)) for name in names.values()}
+        chosen, rows = choose_readings(self._connection, texts, possible, old)
+        # A separator at the end of each line makes no column.
+        chosen = {n: kind for n, kind in chosen.items() if n.lower() in headed or kind != EMPTY}
+        columns = tuple(reading(kind).column(name) for name, kind in chosen.items())
+        return Shape(columns, rows, {_READINGS: json.dumps(chosen)} | ({_LAX: ""} if lax else {}))
 
     def _by_layout(self, files: Sequence[File]) -> dict[Layout, list[File]]:
         layouts = defaultdict(list)
         for file in files:
-            layouts[self._layout(file)].append(file)
+            if layout := self._layout(file):
+                layouts[layout].append(file)
         return layouts
 
-    def _texts(self, files: Sequence[File], names: Sequence[str]) -> list[Batch]:
-        """The named columns as text, without the rows that are blank."""
+    def _texts(self, files: Sequence[File], names: Sequence[str], *, lax: bool) -> list[Batch]:
+        """The named columns as text, without blank rows and repeats of the header."""
         batches = []
         for layout, alike in self._by_layout(files).items():
-            cells = dict(zip((n.lower() for n in _names(layout)), _cells(layout), strict=True))
+            cells = {
+                name.lower(): _trimmed(cell) if layout.padded else cell
+                for name, cell in zip(layout.names, _cells(layout), strict=True)
+            }
             values = [named(cells.get(n.lower(), cast(exp.null(), "VARCHAR")), n) for n in names]
-            filled = sql(
-                "COALESCE(@cells) IS NOT NULL",
-                cells=[call("nullif", call("trim", cell), "") for cell in _cells(layout)],
-            )
-            rows = select_from(_reader(alike, layout), values).where(filled, copy=False)
-            batches.append(Batch(alike, rows))
+            rows = select_from(_reader(alike, layout, lax=lax), values)
+            batches.append(Batch(alike, rows.where(_is_data(layout), copy=False)))
         return batches
 
 
@@ -105,20 +103,34 @@ def _readings(shape: Shape) -> dict[str, str]:
     return chosen
 
 
-def _names(layout: Layout) -> list[str]:
-    return [name or f"unnamed_column_{n}" for n, name in enumerate(layout.names, 1)]
-
-
 def _cells(layout: Layout) -> list[exp.Expr]:
-    return [column(f"_cell_{n}") for n in range(len(layout.names))]
+    return [column(f"_cell_{n}") for n in range(len(layout.header))]
 
 
-def _reader(files: Sequence[File], layout: Layout) -> exp.Expr:
+def _trimmed(cell: exp.Expr) -> exp.Expr:
+    return call("nullif", call("trim", cell, " "), "")
+
+
+def _is_filled(layout: Layout) -> exp.Expr:
+    return sql("COALESCE(@cells) IS NOT NULL", cells=[_trimmed(cell) for cell in _cells(layout)])
+
+
+def _is_data(layout: Layout) -> exp.Expr:
+    """Files that were joined end to end repeat their header."""
+    if len(layout.header) == 1:
+        return _is_filled(layout)
+    pairs = zip(_cells(layout), layout.header, strict=True)
+    same = [cell.eq(exp.convert(name)) for cell, name in pairs if name.strip()][:8]
+    return sql("IF(@header, FALSE, @filled)", header=exp.and_(*same), filled=_is_filled(layout))
+
+
+def _reader(files: Sequence[File], layout: Layout, *, lax: bool) -> exp.Expr:
     return call(
         "read_csv",
         [file.pattern for file in files],
         auto_detect=False,
         columns={cell.name: "VARCHAR" for cell in _cells(layout)},
+        compression="gzip" if layout.gzipped else "none",
         delim=layout.separator,
         quote='"',
         escape='"',
@@ -126,4 +138,8 @@ def _reader(files: Sequence[File], layout: Layout) -> exp.Expr:
         header=True,
         hive_partitioning=False,
         max_line_size=MAX_ROW_BYTES,
+        buffer_size=2 * MAX_ROW_BYTES,
+        strict_mode=not lax,
+        null_padding=lax,
+        parallel=not lax,
     )

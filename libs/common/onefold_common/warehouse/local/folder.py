@@ -11,10 +11,10 @@ import duckdb
 from sqlglot import exp
 
 from onefold_common.contracts.columns import Column, Part, SourceTable
-from onefold_common.errors import BadInput, UnreadableTable
+from onefold_common.errors import BadInput, EmptyTable, UnreadableTable
 from onefold_common.warehouse.duckdb_errors import explained
 from onefold_common.warehouse.local.delimited import Delimited
-from onefold_common.warehouse.local.formats import Batch, Format, Shape, broken
+from onefold_common.warehouse.local.formats import Batch, Format, Shape
 from onefold_common.warehouse.local.json_lines import JsonLines, is_document
 from onefold_common.warehouse.local.listing import File, FileFormat, list_tables
 from onefold_common.warehouse.local.nodes import (
@@ -65,10 +65,12 @@ class FolderSource:
         if known and len(new) < len(files):
             kept_share = (size - sum(file.size for file in new)) / (known.size_bytes or 1)
             shape, rows = _shape(known), round((known.rows or 0) * kept_share)
-        if new or not shape:
+        if new or shape is None:
             with self._reading(name, new) as reader:
                 shape = reader.inspect(new, shape)
             rows += shape.rows
+        if not shape.columns:
+            raise EmptyTable(name, f"{files[0].name} is empty.", "Export it again, or remove it.")
         keys = _key_columns(files, shape.columns)
         self._described[name] = SourceTable(
             name=name,
@@ -87,11 +89,10 @@ class FolderSource:
 
     def scan(self, table: SourceTable, loads: Mapping[str, int] | None = None) -> exp.Query:
         files = [file for file in self._files(table.name) if loads is None or file.name in loads]
-        if not files:
-            return no_rows(table, loads)
         with self._reading(table.name, files) as reader:
             batches = [b for run in _runs(files, table) for b in reader.read(run, _shape(table))]
-        return union_all([_completed(batch, table, loads) for batch in batches])
+        selects = [_completed(batch, table, loads) for batch in batches]
+        return union_all(selects) if selects else no_rows(table, loads)
 
     def sample(self, table: SourceTable, rows: int) -> exp.Query:
         if (table.rows or 0) <= rows:
@@ -125,27 +126,24 @@ class FolderSource:
 
     @contextmanager
     def _reading(self, name: str, files: Sequence[File]) -> Iterator[Format]:
-        reader = self._formats[files[0].format]
+        reader = self._formats[self._files(name)[0].format]
         try:
-            yield reader
-        except (duckdb.InterruptException, duckdb.OutOfMemoryException) as error:
-            raise explained(error) from None
-        except (duckdb.Error, BadInput) as error:
-            fault = error if isinstance(error, BadInput) else _fault(reader, files, str(error))
+            try:
+                yield reader
+            except (duckdb.InterruptException, duckdb.OutOfMemoryException) as error:
+                raise explained(error) from None
+            except duckdb.Error:
+                for file in files:
+                    reader.check(file)
+                others = " and the table's other files" * (len(files) > 1)
+                raise BadInput(
+                    f"{files[0].name}{others} cannot be read as one {files[0].format} table.",
+                    "Check that each file is whole, and that a column has one type throughout.",
+                ) from None
+        except BadInput as fault:
             raise UnreadableTable(name, fault.cause, fault.remedy) from None
-
-
-def _fault(reader: Format, files: Sequence[File], message: str) -> BadInput:
-    suspects = [file for file in files if str(file.path) in message] or files
-    if len(files) > 1 and suspects is files:
-        return BadInput(
-            f"{files[0].name} and the table's other files cannot be read as one table.",
-            "Check that each is whole, and that a column has one type in all of them.",
-        )
-    file = max(suspects, key=lambda file: len(file.name))
-    if "Permission denied" in message:
-        return broken(file, "cannot be opened: permission denied", "Let onefold read it.")
-    return reader.fault(file, message)
+        except duckdb.Error as error:
+            raise UnreadableTable(name, f"{name} cannot be read. {explained(error)}") from None
 
 
 def _key_columns(files: Sequence[File], stored: Sequence[Column]) -> tuple[Column, ...]:
@@ -173,7 +171,7 @@ def _shape(table: SourceTable) -> Shape:
 def _runs(files: list[File], table: SourceTable) -> list[list[File]]:
     """A column that hides DuckDB's own `file_index` leaves one call per file."""
     hidden = any(column.name.lower() == _FILE_INDEX for column in table.columns)
-    return [[file] for file in files] if hidden else [files]
+    return [[file] for file in files] if hidden or not files else [files]
 
 
 def _completed(batch: Batch, table: SourceTable, loads: Mapping[str, int] | None) -> exp.Query:

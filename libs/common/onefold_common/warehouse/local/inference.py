@@ -1,69 +1,96 @@
 """Chooses each text column's reading: guessed from the first rows, then proved on all of them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from sqlglot import exp
 
 from onefold_common.warehouse.local.nodes import Connection, call, fetch
-from onefold_common.warehouse.local.readings import READINGS, is_missing
+from onefold_common.warehouse.local.readings import (
+    COMMA,
+    DAY_FIRST,
+    MISSING,
+    MONTH_FIRST,
+    POINT,
+    READINGS,
+)
 from onefold_common.warehouse.sql import column, query, sql
 from onefold_common.words import words
 
 EMPTY, TEXT = "empty", "text"
-_GUESS_ROWS = 20
+_GUESS_ROWS = 200
 _ID_WORDS = {"id", "cid", "uid", "clientid", "cookie", "code", "key", "ga", "phone", "mobile"}
-_DAY_FIRST, _MONTH_FIRST = "day first", "month first"
-_POINT, _COMMA = "float", "float, decimal comma"
 
 
-def still_possible(before: str, kinds: Sequence[str] = tuple(READINGS)) -> list[str]:
+def still_possible(before: str) -> list[str]:
     """The readings open to a column whose older files were read as `before`."""
     if before == EMPTY:
-        return list(kinds)
+        return list(READINGS)
     return [before, *READINGS[before].wider] if before in READINGS else []
 
 
-def infer(
+def choose_readings(
+    connection: Connection,
+    rows: exp.Query,
+    possible: Mapping[str, Sequence[str]],
+    before: Mapping[str, str],
+) -> tuple[dict[str, str], int]:
+    """One reading per column, and the number of rows.
+
+    01/02/2026 and 1,234 stay text, unless another value or another column settles their meaning.
+    """
+    fitting, count = _fitting(connection, rows, possible)
+    settled = [kinds[0] for kinds in fitting.values() if len(kinds) == 1]
+    habits = {_habit(kind) for kind in (*settled, *before.values())}
+    chosen = {name: before.get(name, EMPTY) for name in possible}
+    for name, kinds in fitting.items():
+        usual = [kind for kind in kinds if _habit(kind) in habits]
+        chosen[name] = usual[0] if len(usual) == 1 else TEXT
+    return chosen, count
+
+
+def _fitting(
     connection: Connection, rows: exp.Query, possible: Mapping[str, Sequence[str]]
-) -> tuple[dict[str, list[str] | None], int]:
-    """The readings that fit each column (None if it holds no value), and the number of rows."""
-    names = list(possible)
-    first = query(
+) -> tuple[dict[str, list[str]], int]:
+    """For each column that holds a value, the best reading that fits and any rival that does too.
+
+    A pass tries only those. A value that does not fit rules out others, so few passes are needed.
+    """
+    head = query(
         "SELECT @columns FROM @rows LIMIT @count",
-        columns=[column(name) for name in names],
+        columns=[column(name) for name in possible],
         rows=rows,
         count=_GUESS_ROWS,
     )
-    seen = fetch(connection, first)
-    guesses = {
-        name: _guess(possible[name], [row[n] for row in seen]) for n, name in enumerate(names)
-    }
-    likeliest = {name: _with_rival(kinds) for name, kinds in guesses.items()}
-    fitting, count = _prove(connection, rows, likeliest)
-    others = {
-        name: [kind for kind in kinds if kind not in likeliest[name]]
-        for name, kinds in guesses.items()
-        if fitting[name] == []
-    }
-    if others := {name: kinds for name, kinds in others.items() if kinds}:
-        fitting |= _prove(connection, rows, others)[0]
-    return fitting, count
-
-
-def choose(
-    fitting: Mapping[str, Sequence[str] | None], before: Mapping[str, str]
-) -> dict[str, str]:
-    """One reading per column. 01/02/2026 and 1,234 stay text unless another column settles them."""
-    fits = {name: _with_rival(kinds) for name, kinds in fitting.items() if kinds is not None}
-    habits = {_habit(kinds[0]) for kinds in fits.values() if len(kinds) == 1}
-    habits |= {_habit(kind) for kind in before.values()}
-    chosen = {name: before.get(name, EMPTY) for name in fitting} | dict.fromkeys(fits, TEXT)
-    for name, kinds in fits.items():
-        usual = [kind for kind in kinds if _habit(kind) in habits] if len(kinds) > 1 else kinds
-        if len(usual) == 1:
-            chosen[name] = usual[0]
-    return chosen
+    first_rows = fetch(connection, head)
+    left, unseen = {}, []
+    for position, (name, kinds) in enumerate(possible.items()):
+        values = {row[position] for row in first_rows}
+        if values := {value for value in values if value and not re.fullmatch(MISSING, value)}:
+            left[name] = _matching(kinds, values)
+        elif len(first_rows) == _GUESS_ROWS:
+            unseen.append(name)
+    proved: set[tuple[str, str]] = set()
+    count = None
+    while True:
+        best = {name: _with_rival(kinds) for name, kinds in left.items()}
+        trials = [
+            (n, kind) for n, kinds in best.items() for kind in kinds if (n, kind) not in proved
+        ]
+        if count is not None and not trials:
+            return best, count
+        checks = [_misfit(name, kind) for name, kind in trials] + [_any_value(n) for n in unseen]
+        summary = query("SELECT COUNT(*), @checks FROM @rows", checks=checks, rows=rows)
+        ((count, *answers),) = fetch(connection, summary)
+        for (name, kind), misfit in zip(trials, answers, strict=False):
+            if misfit is None:
+                proved.add((name, kind))
+            else:
+                left[name] = _matching([k for k in left[name] if k != kind], [misfit])
+        for name, value in zip(unseen, answers[len(trials) :], strict=True):
+            if value is not None:
+                left[name] = _matching(possible[name], [value])
+        unseen = []
 
 
 def _habit(kind: str) -> str:
@@ -74,57 +101,46 @@ def _with_rival(kinds: Sequence[str]) -> list[str]:
     """The first reading, and the one that would give the same text another meaning."""
     if not kinds:
         return []
-    rival = _COMMA if kinds[0] == _POINT else kinds[0].replace(_DAY_FIRST, _MONTH_FIRST)
+    rival = COMMA if kinds[0] == POINT else kinds[0].replace(DAY_FIRST, MONTH_FIRST)
     return [kinds[0], rival] if rival in kinds[1:] else [kinds[0]]
 
 
-def _guess(kinds: Sequence[str], values: Sequence[str | None]) -> list[str]:
-    texts = [text for value in values if (text := (value or "").strip()) and text.isascii()]
-    texts = [text for text in texts if text not in ("NULL", "null", "\\N")]
-    return [
-        kind
-        for kind in kinds
-        if all(
-            re.fullmatch(READINGS[kind].pattern.replace(r"\x{a0}\x{202f}", ""), t) for t in texts
-        )
-    ]
+def _matching(kinds: Iterable[str], values: Iterable[str]) -> list[str]:
+    return [kind for kind in kinds if all(map(READINGS[kind].regex.fullmatch, values))]
 
 
-def _prove(
-    connection: Connection, rows: exp.Query, candidates: Mapping[str, Sequence[str]]
-) -> tuple[dict[str, list[str] | None], int]:
-    checks: list[exp.Expr] = [sql("COUNT(*)")]
-    for name, kinds in candidates.items():
-        text = call("trim", column(name))
-        checks.append(sql("LOGICAL_AND(@missing)", missing=is_missing(text)))
-        checks += [_all_fit(name, text, kind) for kind in kinds]
-    count, *answers = fetch(
-        connection, query("SELECT @checks FROM @rows", checks=checks, rows=rows)
-    )[0]
-    answer = iter(answers)
-    fitting: dict[str, list[str] | None] = {}
-    for name, kinds in candidates.items():
-        empty = next(answer) is not False
-        fit = [kind for kind in kinds if next(answer)]
-        fitting[name] = None if empty else fit
-    return fitting, count
+def _any_value(name: str) -> exp.Expr:
+    text = column(name)
+    return sql("ANY_VALUE(IF(@missing, NULL, @text))", missing=_is_missing(text), text=text)
 
 
-def _all_fit(name: str, text: exp.Expr, kind: str) -> exp.Expr:
-    fit = sql(
-        "LOGICAL_AND(@missing OR @fits)", missing=is_missing(text), fits=READINGS[kind].fits(text)
+def _is_missing(text: exp.Expr) -> exp.Expr:
+    return call("regexp_full_match", text, MISSING)
+
+
+def _misfit(name: str, kind: str) -> exp.Expr:
+    """A value that the reading cannot hold; NULL if there is none."""
+    text, reading = column(name), READINGS[kind]
+    fits = reading.fits(text)
+    if reading.type == "float" and _ID_WORDS.intersection(words(name)[-1:]):
+        # 123.0 is an id that passed through a float. 123.45 is an id with a dot in it.
+        whole = call("regexp_full_match", text, r" *-?\d+([.,]0*)? *")
+        fits = exp.and_(fits, whole, copy=False)
+    misfit = sql(
+        "ANY_VALUE(CASE WHEN @text IS NULL THEN NULL WHEN @fits THEN NULL "
+        "WHEN NOT @missing THEN @text END)",
+        text=text,
+        fits=fits,
+        missing=_is_missing(text),
     )
-    if READINGS[kind].type != "float":
-        return fit
-    if _ID_WORDS.intersection(words(name)[-1:]):  # 123.0 is an id that passed through a float
-        return sql(
-            r"@fit AND NOT LOGICAL_OR(REGEXP_CONTAINS(@text, r'[.,]0*[1-9]'))", fit=fit, text=text
-        )
+    if kind != POINT:
+        return misfit
     # 123.4560 beside 98.76 is a client id. Padded to one length, they would be measurements.
     return sql(
-        r"""@fit AND (NOT LOGICAL_OR(REGEXP_CONTAINS(@text, r'\.\d\d+[1-9]0+$'))
-                      OR MIN(@decimals) = MAX(@decimals))""",
-        fit=fit,
+        r"""COALESCE(@misfit, IF(MIN(@decimals) = MAX(@decimals), NULL,
+                ANY_VALUE(IF(@decimals > 3 AND REGEXP_CONTAINS(@text, r'\.\d\d+[1-9]0+$'),
+                             @text, NULL))))""",
+        misfit=misfit,
         text=text,
-        decimals=sql(r"NULLIF(LENGTH(REGEXP_EXTRACT(@text, r'\.(\d+)$')), 0)", text=text),
+        decimals=sql("LENGTH(@text) - NULLIF(STRPOS(@text, '.'), 0)", text=text),
     )

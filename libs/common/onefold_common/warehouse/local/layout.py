@@ -1,68 +1,103 @@
 """How a CSV file is laid out: its separator, and its header beneath any title."""
 
 import csv
-import gzip
-import io
-import zlib
 from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 
-from onefold_common.warehouse.local.formats import broken
+from onefold_common.warehouse.local.formats import MAX_COLUMNS, broken
 from onefold_common.warehouse.local.listing import File
+from onefold_common.warehouse.local.text import MAX_ROW_BYTES, lines
 
-MAX_COLUMNS = 10_000
 _SEPARATORS = ",;\t|"
-_HEAD_BYTES = 1 << 17  # no more than the csv module takes in one field
+_HEAD_LINES = 200
 _HEAD_ROWS = 60
-_MAX_TITLE_ROWS = 20
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
 
 
 @dataclass(frozen=True)
 class Layout:
+    gzipped: bool
     separator: str
     skip: int  # rows above the header
-    names: tuple[str, ...]  # blank where the header is
+    header: tuple[str, ...]  # as written
+
+    @property
+    def padded(self) -> bool:
+        """Typed with a space after each separator."""
+        return len(self.header) > 1 and all(cell.startswith(" ") for cell in self.header[1:])
+
+    @property
+    def names(self) -> list[str]:
+        names: dict[str, str] = {}
+        for position, cell in enumerate(self.header, 1):
+            name = written = " ".join(cell.split()) or f"unnamed_column_{position}"
+            while name.lower() in names:
+                name = f"{written}_{position}" if name == written else f"{name}_"
+            names[name.lower()] = name
+        return list(names.values())
 
 
-def read_head(file: File) -> str:
+def find_layout(file: File) -> Layout | None:
+    """None if the file is blank."""
+    head = []
+    for line in lines(file):
+        head.append(line)
+        if len(head) >= _HEAD_LINES or len(line) >= MAX_ROW_BYTES:
+            break
     try:
-        with (gzip.open if file.gzipped else open)(file.path, "rb") as stream:
-            head: bytes = stream.read(_HEAD_BYTES)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise broken(file, "is not a whole gzip file", "Compress or copy it again.") from None
-    except OSError as error:
-        raise broken(file, f"cannot be opened: {error.strerror}", "Let onefold read it.") from None
-    if len(head) == _HEAD_BYTES:
-        head = head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1]
-    try:
-        return head.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = head.count(b"\n", 0, error.start) + 1
-        raise broken(file, "is not UTF-8 text", "Save it as UTF-8.", line) from None
-
-
-def find_layout(file: File) -> Layout:
-    head = read_head(file)
-    if "\0" in head:
-        raise broken(file, "is not UTF-8 text", "Save it as UTF-8.")
-    parsed = {separator: _rows(head, separator) for separator in _SEPARATORS}
+        parsed = {each: _rows(head, each) for each in _SEPARATORS}
+    except csv.Error:
+        raise _too_long(file, None) from None
     separator = max(parsed, key=lambda separator: _regularity(parsed[separator]))
     rows = parsed[separator]
     if not any(map(_filled, rows)):
-        raise broken(file, "is empty", "Give it a header row, or remove it.")
+        if any(line.strip(f'{_SEPARATORS} \r\n"') for line in lines(file)):
+            raise broken(file, f"has no header in its first {_HEAD_ROWS} rows", "Move it up.")
+        return None
     skip = _header_row(rows)
     if len(rows[skip]) > MAX_COLUMNS:
         raise broken(file, f"has more than {MAX_COLUMNS:,} columns", "Leave some out.")
-    return Layout(separator, skip, _distinct(rows[skip]))
+    as_written = next(islice(csv.reader(head, delimiter=separator), skip, None))
+    spaced = [
+        " " * raw.startswith(" ") + cell for raw, cell in zip(as_written, rows[skip], strict=False)
+    ]
+    return Layout(file.gzipped, separator, skip, tuple(spaced))
 
 
-def _rows(head: str, separator: str) -> list[list[str]]:
-    return list(islice(csv.reader(io.StringIO(head, newline=""), delimiter=separator), _HEAD_ROWS))
+def check_rows(file: File, layout: Layout) -> int:
+    """The number of rows beneath the header that are not blank. Raises BadInput at a bad one."""
+    reader = csv.reader(lines(file), delimiter=layout.separator, strict=True, skipinitialspace=True)
+    width, count, line = len(layout.header), 0, 1
+    try:
+        for position, row in enumerate(reader):
+            if position > layout.skip and _filled(row):
+                if len(row) < width or any(row[width:]):
+                    cause = f"has {len(row)} cells where the header has {width}"
+                    remedy = "Mend that row, and quote cells that hold a separator or a line break."
+                    raise broken(file, cause, remedy, line)
+                count += 1
+            line = reader.line_num + 1
+    except csv.Error as error:
+        if "limit" in str(error):
+            raise _too_long(file, line) from None
+        remedy = 'Close each quote, and write a quote inside a cell as "".'
+        raise broken(file, "has a stray quote", remedy, line) from None
+    return count
+
+
+def _too_long(file: File, line: int | None) -> Exception:
+    cause = f"has a cell of more than {MAX_ROW_BYTES >> 20} MiB"
+    return broken(file, cause, "Check that every quote is closed.", line)
+
+
+def _rows(head: list[str], separator: str) -> list[list[str]]:
+    return list(islice(csv.reader(head, delimiter=separator, skipinitialspace=True), _HEAD_ROWS))
 
 
 def _filled(row: list[str]) -> int:
-    return sum(1 for cell in row if cell.strip())
+    return sum(1 for cell in row if cell.strip(" "))
 
 
 def _regularity(rows: list[list[str]]) -> tuple[int, int]:
@@ -73,25 +108,13 @@ def _regularity(rows: list[list[str]]) -> tuple[int, int]:
 
 
 def _header_row(rows: list[list[str]]) -> int:
-    """A title is much shorter than the rows beneath it, or fills few cells, from the left."""
+    """A title fills few cells, from the left. A header's first cell may be blank."""
     filled = [number for number, row in enumerate(rows) if _filled(row)]
-    fullest = max(_filled(rows[number]) for number in filled)
-    for number in filled[:_MAX_TITLE_ROWS]:
+    ((width, _),) = Counter(len(rows[number]) for number in reversed(filled)).most_common(1)
+    fullest = max(_filled(rows[number][:width]) for number in filled)
+    for number in filled:
         row = rows[number]
-        count = _filled(row)
-        if count > min(fullest / 2, 2) or not row[0].strip():
+        indexed = not row[0].strip() and _filled(row) == width - 1
+        if _filled(row) > fullest / 2 or indexed or (len(row) >= width and _filled(row) > 2):
             return number
     return filled[0]
-
-
-def _distinct(header: list[str]) -> tuple[str, ...]:
-    names: list[str] = []
-    taken: set[str] = set()
-    for cell in header:
-        name, repeat = cell.strip(), 1
-        while name and name.lower() in taken:
-            repeat += 1
-            name = f"{cell.strip()}_{repeat}"
-        names.append(name)
-        taken.add(name.lower())
-    return tuple(names)

@@ -1,11 +1,12 @@
 """Parquet files: typed by their footers, sampled without reading them whole."""
 
+import os
 from collections.abc import Sequence
 
+import duckdb
 from sqlglot import exp
 
 from onefold_common.contracts.columns import Column
-from onefold_common.errors import BadInput
 from onefold_common.warehouse.local.formats import Batch, Shape, broken
 from onefold_common.warehouse.local.listing import File
 from onefold_common.warehouse.local.nodes import (
@@ -59,8 +60,13 @@ class Parquet:
                 batches.append(Batch([file], thinned(stripe, position, rows / to_read)))
         return batches
 
-    def fault(self, file: File, message: str) -> BadInput:
-        return broken(file, "is not a whole Parquet file", "Export or copy it again.")
+    def check(self, file: File) -> None:
+        if not os.access(file.path, os.R_OK):
+            raise broken(file, "cannot be opened: Permission denied", "Let onefold read it.")
+        try:
+            self._columns_of([file])
+        except duckdb.Error:
+            raise broken(file, "is not a whole Parquet file", "Export or copy it again.") from None
 
     def _columns_of(self, files: Sequence[File]) -> tuple[Column, ...]:
         key = tuple(files)

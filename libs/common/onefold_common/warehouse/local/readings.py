@@ -1,7 +1,9 @@
 """Types for columns of text. A column gets one only if every value has it and nothing is lost."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from sqlglot import exp
 
@@ -9,89 +11,97 @@ from onefold_common.contracts.columns import Column, DataType
 from onefold_common.warehouse.local.nodes import call, cast
 from onefold_common.warehouse.sql import named, sql
 
+POINT, COMMA = "float", "float, decimal comma"
+DAY_FIRST, MONTH_FIRST = "day first", "month first"
+MISSING = r" *(NULL|null|\\N)? *"  # as databases dump it
+
 _NATIVE: dict[DataType, str] = {
     "string": "VARCHAR", "boolean": "BOOLEAN", "integer": "BIGINT", "float": "DOUBLE",
     "date": "DATE", "datetime": "TIMESTAMP", "timestamp": "TIMESTAMP WITH TIME ZONE",
 }  # fmt: skip
-_NULLS = ("", "NULL", "null", "\\N")  # as databases dump a missing value
-# No leading zero, no plus sign, and no more digits than a float holds: those are ids.
-_INTEGER = r"0|-?[1-9]\d{0,14}"
-_WHOLE = r"-?(0|[1-9]\d*)"
-_ISO_DAY = r"\d{4}[-/]\d\d?[-/]\d\d?"
+
+# Each pattern means the same to Python and to RE2. No number has a leading zero or a plus sign.
+_SPACES = " \u00a0\u202f"
+_POINT_NUMBER = (
+    r"-?((0|[1-9]\d{0,7})?\.\d+|0|[1-9]\d*(\.\d{1,8}0*)?|\d(\.\d+)?[eE][-+]\d+"
+    r"|[1-9]\d{0,2}(,\d{3})+(\.\d+)?)"
+)
+_COMMA_NUMBER = (
+    rf"-?((0|[1-9]\d*|[1-9]\d{{0,2}}(\.\d{{3}})+)(,\d+)?|[1-9]\d{{0,2}}([{_SPACES}]\d{{3}})+,\d+)"
+)
+_ISO_DAY = r"\d{4}(-\d\d?-|/\d\d?/)\d\d?"
 _CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?"
-_LOCAL_DAY = r"\d\d?[-/.]\d\d?[-/.]\d{4}"
-_LOCAL_CLOCK = rf",? +{_CLOCK}( ?[AaPp][Mm])?"
-_CLOCKS = (" %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S.%f", "")
-_MONTH_NAME_DAY = r"(\d\d?[- ][A-Za-z]{3,9}[- ]|[A-Za-z]{3,9} \d\d?,? )\d{4}"
-_MONTH_NAME_DAYS = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+_ISO_TIME = f"{_ISO_DAY}([T ]{_CLOCK})?"
+_CLOCK_FORMATS = ("", " %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S.%f")
+
+Parse = Callable[[exp.Expr], exp.Expr]
 
 
 @dataclass(frozen=True)
 class Reading:
     type: DataType
     pattern: str
-    parse: Callable[[exp.Expr], exp.Expr] = lambda text: text
+    parse: Parse = lambda text: text  # to something that DuckDB can cast
     wider: tuple[str, ...] = ()  # readings that give each of this one's values the same meaning
+
+    @cached_property
+    def regex(self) -> re.Pattern[str]:
+        return re.compile(f" *({self.pattern}) *", re.ASCII)
 
     def column(self, name: str) -> Column:
         return Column(name=name, type=self.type, native_type=_NATIVE[self.type])
 
     def value(self, text: exp.Expr, name: str) -> exp.Expr:
-        return named(text if self.type == "string" else self._typed(call("trim", text)), name)
+        return named(text if self.type == "string" else self._typed(text), name)
 
-    def fits(self, trimmed: exp.Expr) -> exp.Expr:
-        """Whether one value can be read so."""
-        fits = sql(
-            "@matches AND @typed IS NOT NULL",
-            matches=call("regexp_full_match", trimmed, self.pattern),
-            typed=self._typed(trimmed),
+    def fits(self, text: exp.Expr) -> exp.Expr:
+        matches = call("regexp_full_match", text, self.regex.pattern)
+        if self.type in ("boolean", "integer"):
+            return matches
+        if self.type != "float":
+            return sql("@matches AND @typed IS NOT NULL", matches=matches, typed=self._typed(text))
+        return sql(  # a float holds 15 digits, and any longer number that a float printed
+            r"""@matches AND (LENGTH(@text) <= 15 OR @printed = TRIM(@plain)
+                OR LENGTH(REGEXP_REPLACE(@digits, r'^[-0. ]+|\.|[eE].*| ', '')) <= 15)""",
+            matches=matches,
+            text=text,
+            plain=self.parse(text),
+            digits=call("regexp_replace", self.parse(text), r"(\.\d*?)0+ *$", r"\1"),
+            printed=cast(self._typed(text), "VARCHAR"),
         )
-        if self.type == "float":  # more digits are fine where a float printed them
-            fits = sql(
-                r"""@fits AND (LENGTH(@text) <= 15 OR @printed = @plain
-                    OR LENGTH(REGEXP_REPLACE(@plain, r'^[-0.]+|\.0*$|\.|[eE].*', '')) <= 15)""",
-                fits=fits,
-                text=trimmed,
-                plain=self.parse(trimmed),
-                printed=cast(self._typed(trimmed), "VARCHAR"),
-            )
-        return fits
 
-    def _typed(self, trimmed: exp.Expr) -> exp.Expr:
-        return cast(self.parse(trimmed.copy()), _NATIVE[self.type], safe=True)
-
-
-def is_missing(trimmed: exp.Expr) -> exp.Expr:
-    return sql("COALESCE(@text, '') IN (@nulls)", text=trimmed, nulls=_NULLS)
-
-
-def _ungrouped(text: exp.Expr) -> exp.Expr:
-    return call("replace", text, ",", "")
+    def _typed(self, text: exp.Expr) -> exp.Expr:
+        return cast(self.parse(text.copy()), _NATIVE[self.type], safe=True)
 
 
 def _decimal_comma(text: exp.Expr) -> exp.Expr:
-    return call("replace", call("regexp_replace", text, "[. \u00a0\u202f]", "", "g"), ",", ".")
+    return call("translate", text, f",.{_SPACES}", ".")
 
 
-def _spelled(*days: str) -> Callable[[exp.Expr], exp.Expr]:
-    formats = [day + clock for day in days for clock in _CLOCKS]
+def _zoned(text: exp.Expr) -> exp.Expr:
+    """DuckDB wants seconds before an offset, and no space."""
+    tidy = call("regexp_replace", text, r" ([-+Z])", r"\1")
+    tidy = call("regexp_replace", tidy, r"([T ]\d\d?:\d\d)([-+Z]| ?UTC)", r"\1:00\2")
+    tries = (
+        cast(each, _NATIVE["timestamp"], safe=True) for each in (text.copy(), call("trim", tidy))
+    )
+    return call("coalesce", *tries)
+
+
+def _spelled(name: str, day: str, *day_formats: str) -> dict[str, Reading]:
+    """A date and a datetime reading. Both take ISO 8601 too, which alone begins with the year."""
+    formats = [start + clock for start in day_formats for clock in _CLOCK_FORMATS]
 
     def parse(text: exp.Expr) -> exp.Expr:
-        spaced = call("regexp_replace", text, r"^(\w+)[-/. ](\w+),?[-/. ](\d{4}),?", r"\1 \2 \3")
-        # Cast first: a file may hold ISO dates too, and only those begin with a year.
+        spaced = call("regexp_replace", text, r"^ *(\w+)[-/. ](\w+),?[-/. ](\d{4}),?", r"\1 \2 \3")
         return sql(
-            r"IF(REGEXP_CONTAINS(@text, r'^\d{4}'), @iso, @local)",
+            r"IF(REGEXP_CONTAINS(@text, r'^ *\d{4}'), @iso, @local)",
             text=text,
             iso=cast(text.copy(), "TIMESTAMP", safe=True),
             local=call("try_strptime", spaced, formats),
         )
 
-    return parse
-
-
-def _spelled_dates(name: str, day: str, *formats: str) -> dict[str, Reading]:
-    parse = _spelled(*formats)
-    times = f"{day}({_LOCAL_CLOCK})?|{_ISO_DAY}([T ]{_CLOCK})?"
+    times = f"{day}(,? +{_CLOCK}( ?[AaPp][Mm])?)?|{_ISO_TIME}"
     return {
         f"date, {name}": Reading("date", f"{day}|{_ISO_DAY}", parse, (f"datetime, {name}",)),
         f"datetime, {name}": Reading("datetime", times, parse),
@@ -99,39 +109,33 @@ def _spelled_dates(name: str, day: str, *formats: str) -> dict[str, Reading]:
 
 
 _SPELLED = {
-    **_spelled_dates("day first", _LOCAL_DAY, "%d %m %Y"),
-    **_spelled_dates("month first", r"\d\d?[-/]\d\d?[-/]\d{4}", "%m %d %Y"),
-    **_spelled_dates("month named", _MONTH_NAME_DAY, *_MONTH_NAME_DAYS),
+    **_spelled(DAY_FIRST, r"\d\d?[-/.]\d\d?[-/.]\d{4}", "%d %m %Y"),
+    **_spelled(MONTH_FIRST, r"\d\d?[-/]\d\d?[-/]\d{4}", "%m %d %Y"),
+    **_spelled(
+        "month named",
+        r"(\d\d?[- ][A-Za-z]{3,9}[- ]|[A-Za-z]{3,9} \d\d?,? )\d{4}",
+        *("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"),
+    ),
 }
-_FLOATS = ("float", "float, decimal comma")
+_SPELLED_TIMES = tuple(name for name, each in _SPELLED.items() if each.type == "datetime")
 
 # In order of preference.
 READINGS = {
-    "boolean": Reading("boolean", "(?i)true|false"),
-    "integer": Reading("integer", _INTEGER, wider=_FLOATS),
-    "float": Reading(
-        "float",
-        rf"{_WHOLE}(\.\d+)?|-?\.\d+|-?\d(\.\d+)?[eE][-+]\d+|-?[1-9]\d{{0,2}}(,\d{{3}})+(\.\d+)?",
-        _ungrouped,
-    ),
-    "float, decimal comma": Reading(
-        "float", rf"({_WHOLE}|-?[1-9]\d{{0,2}}(\.\d{{3}})+)(,\d+)?"
-        rf"|-?[1-9]\d{{0,2}}([ \x{{a0}}\x{{202f}}]\d{{3}})+,\d+", _decimal_comma
-    ),
+    "boolean": Reading("boolean", "(?i:true|false)", lambda text: call("trim", text, " ")),
+    "integer": Reading("integer", r"0|-?[1-9]\d{0,14}", wider=("long integer", POINT, COMMA)),
+    "long integer": Reading("integer", r"0|-?[1-9]\d{0,17}"),  # more than a float holds
+    POINT: Reading("float", _POINT_NUMBER, lambda text: call("replace", text, ",", "")),
+    COMMA: Reading("float", _COMMA_NUMBER, _decimal_comma),
     "date": Reading("date", _ISO_DAY, wider=("datetime", "timestamp", *_SPELLED)),
-    "datetime": Reading("datetime", f"{_ISO_DAY}([T ]{_CLOCK})?", wider=("timestamp",)),
+    "datetime": Reading("datetime", _ISO_TIME, wider=("timestamp", *_SPELLED_TIMES)),
     "timestamp": Reading(
-        "timestamp",
-        rf"{_ISO_DAY}([T ]{_CLOCK} ?(Z|UTC|[-+]\d\d(:?\d\d)?)?)?",
-        lambda text: call(
-            "regexp_replace", text, r"([T ]\d\d?:\d\d)(:\d\d(?:\.\d+)?)? ?([-+Z])", r"\1\2\3"
-        ),
+        "timestamp", rf"{_ISO_DAY}([T ]{_CLOCK} ?(Z|UTC|[-+]\d\d(:?\d\d)?)?)?", _zoned
     ),
     **_SPELLED,
-}  # fmt: skip
-TEXT = Reading("string", ".*")
+}
+_TEXT = Reading("string", ".*")
 
 
 def reading(name: str) -> Reading:
     """A name that is not in READINGS, such as `text` or `empty`, leaves the text as it is."""
-    return READINGS.get(name, TEXT)
+    return READINGS.get(name, _TEXT)

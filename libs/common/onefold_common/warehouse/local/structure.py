@@ -1,0 +1,56 @@
+"""The structure of JSON values as DuckDB reports it: a type's name, [item] or {key: member}."""
+
+from typing import Any
+
+from onefold_common.warehouse.duckdb_dialect import render
+from onefold_common.warehouse.sql import identifier
+
+Structure = Any
+
+NUMBERS = ("UBIGINT", "BIGINT", "HUGEINT", "DOUBLE")  # narrowest first
+_MAX_FIELDS = 200  # a nested object with more keys is a map
+_MAX_DEPTH = 12
+_OPAQUE = "MAP"  # kept as JSON
+
+
+def merged(left: Structure, right: Structure) -> Structure:
+    if isinstance(left, dict) and isinstance(right, dict):
+        return {key: merged(left.get(key, "NULL"), right.get(key, "NULL")) for key in left | right}
+    if isinstance(left, list) and isinstance(right, list):
+        return [merged(left[0], right[0])]
+    if left in ("NULL", right):
+        return right
+    if right == "NULL":
+        return left
+    if _OPAQUE in (left, right):
+        return _OPAQUE
+    if left in NUMBERS and right in NUMBERS:
+        return max(left, right, "HUGEINT", key=NUMBERS.index)
+    return "JSON"
+
+
+def bounded(structure: Structure, depth: int = 1) -> Structure:
+    """With the objects that would make no sensible struct left as JSON."""
+    if isinstance(structure, str):
+        return structure
+    if depth > _MAX_DEPTH:
+        return _OPAQUE
+    if isinstance(structure, list):
+        return [bounded(structure[0], depth + 1)]
+    if not (0 < len(structure) <= _MAX_FIELDS and can_name_columns(structure)):
+        return _OPAQUE
+    return {key: bounded(member, depth + 1) for key, member in structure.items()}
+
+
+def can_name_columns(members: dict[str, Structure]) -> bool:
+    return len({key.lower() for key in members if key}) == len(members)
+
+
+def native_type(structure: Structure) -> str:
+    if isinstance(structure, list):
+        return f"{native_type(structure[0])}[]"
+    if isinstance(structure, dict):
+        fields = (f"{render(identifier(k))} {native_type(held)}" for k, held in structure.items())
+        return f"STRUCT({', '.join(fields)})"
+    # Text holds a number here and a string there without losing either.
+    return {_OPAQUE: "JSON", "JSON": "VARCHAR", "NULL": "VARCHAR"}.get(structure, str(structure))

@@ -1,0 +1,34 @@
+"""A text file's lines, for finding its header and for saying where a fault lies."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+
+from onefold_common.warehouse.local.formats import broken
+from onefold_common.warehouse.local.listing import File
+
+MAX_ROW_BYTES = 16 << 20
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+
+
+def lines(file: File) -> Iterator[str]:
+    """With their line ends. Raises BadInput where the file stops being text."""
+    opener = gzip.open if file.gzipped else open
+    try:
+        with opener(
+            file.path, "rt", encoding="utf-8-sig", errors="surrogateescape", newline=""
+        ) as stream:
+            for number, line in enumerate(iter(lambda: stream.readline(MAX_ROW_BYTES), ""), 1):
+                if _NOT_TEXT.search(line):
+                    raise broken(file, "is not UTF-8 text", "Save it as UTF-8.", number)
+                yield line
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise broken(file, "is not a whole gzip file", "Compress or copy it again.") from None
+    except OSError as error:
+        raise broken(file, f"cannot be opened: {error.strerror}", "Let onefold read it.") from None
+
+
+def first_line(file: File) -> str:
+    """The first that is not blank, stripped."""
+    return next(filter(None, map(str.strip, lines(file))), "")
