@@ -7,6 +7,7 @@ from onefold_common.contracts.configuration import Configuration
 from onefold_common.contracts.connections import Datasource
 from onefold_common.contracts.envelope import Command
 from onefold_common.contracts.exports import AccessRecord, Export, ExportsView
+from onefold_common.editing.history import require_current
 from onefold_common.messaging.effects import Refused
 
 # An exporter may fetch a signal's batch late: of an hourly one, this keeps over a week.
@@ -72,10 +73,9 @@ class State(Contract):
 
     def active(self, command: Command) -> tuple[Datasource, Configuration]:
         """The datasource that a command is about."""
+        require_current(command.datasource, self.source)
         if self.source is None or self.configuration is None:
             raise Refused("conflict", "No datasource is active.", "Finish the wizard first.")
-        if command.datasource not in ("", self.source.id):
-            raise Refused("conflict", "That datasource was started over.", "Reload the page.")
         return self.source, self.configuration
 
     def export(self, export_id: str) -> Export:

@@ -164,7 +164,7 @@ class RunExport(ExportCommand):
 class SetColumnAccess(ColumnChoice, ExportCommand):
     """Open an email or phone column to enrichment providers or language models, or close it."""
 
-    roles = ("staff",)
+    senders = ("staff",)
 
 
 class ExportEvent(Event):

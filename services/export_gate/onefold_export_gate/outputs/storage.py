@@ -14,7 +14,7 @@ from onefold_common.exports.destinations import headers, recipe
 from onefold_common.warehouse.literals import no_rows
 from onefold_common.warehouse.protocol import Change, Layout, Warehouse
 from onefold_common.warehouse.sql import column, named, query, sql
-from onefold_export_gate.state import KEPT_BATCHES, Written
+from onefold_export_gate.state import Written
 
 _SENT = {"run": "INT64", "event_key": "STRING", "content": "STRING"}
 _COUNTS = """
@@ -71,7 +71,7 @@ class Storage:
         )
         warehouse.define_views([(view, shown)])
         if written.batched:
-            expired = written.runs[KEPT_BATCHES - 1 :]
+            expired = set(written.runs) - set(written.runs_with(run))
             warehouse.drop(*map(self._view, (*expired, *range(self._last_good + 1, run))))
         (counts,) = warehouse.rows(query(_COUNTS, rows=rows))
         return Output(

@@ -13,7 +13,7 @@ from onefold_common.warehouse.sql import sql
 
 _HARMLESS = ("boolean", "date", "datetime", "timestamp", "time")
 _EMAIL = r"\S\s*(?:[@＠]|%(?:25)*40|&#(?:64|x40);|\\u0040|[\[(]at[\])])\s*\S"
-_NEXT_DIGIT = r"(?:(?:[^\pL\p{Nd}]|%2[0-9a-f]){0,3}\p{Nd})"
+_NEXT_DIGIT = r"(?:(?:[^\pL\p{Nd},:;]|%2[0-9a-f]){0,3}\p{Nd})"
 # A few digits glued to a letter are a code, such as C0012345.
 _PHONE = (
     rf"\p{{Nd}}{_NEXT_DIGIT}{{8}}"

@@ -13,7 +13,6 @@ from onefold_gateway.api.column_access import read_column_access
 from onefold_gateway.exports import reading
 from onefold_gateway.web.paging import Searched
 from onefold_gateway.web.visit import ActiveVisit
-from onefold_gateway.workspace import Reader
 
 router = APIRouter()
 
@@ -58,8 +57,8 @@ def _add_pages(section: Section) -> None:
     shared = {"section": section, "gate_closed": GATE_CLOSED, "names": DESTINATION_NAMES}
 
     @router.get(section.path)
-    async def listing(visit: ActiveVisit, workspace: Reader, search: Searched) -> Response:
-        gate = await reading.gate(workspace)
+    async def listing(visit: ActiveVisit, search: Searched) -> Response:
+        gate = await reading.gate(visit.workspace)
         exports = [e for e in gate.exports.values() if e.definition.kind == section.kind]
         found = [
             export
@@ -75,15 +74,17 @@ def _add_pages(section: Section) -> None:
             exports=exports,
             search=search,
             page=search.page(found, _PAGE_SIZE),
-            access=await read_column_access(workspace) if section.kind == "profile_sync" else None,
+            access=await read_column_access(visit.workspace)
+            if section.kind == "profile_sync"
+            else None,
             purposes=get_args(Purpose),
         )
 
-    async def editor(visit: ActiveVisit, workspace: Reader, export: Export | None) -> Response:
+    async def editor(visit: ActiveVisit, export: Export | None) -> Response:
         return visit.render(
             "exports/editor.html",
             **shared,
-            gate=await reading.gate(workspace),
+            gate=await reading.gate(visit.workspace),
             export=export,
             destinations={
                 name: label
@@ -94,13 +95,13 @@ def _add_pages(section: Section) -> None:
         )
 
     @router.get(f"{section.path}/new")
-    async def new(visit: ActiveVisit, workspace: Reader) -> Response:
-        return await editor(visit, workspace, None)
+    async def new(visit: ActiveVisit) -> Response:
+        return await editor(visit, None)
 
     @router.get(f"{section.path}/{{export_id}}")
-    async def existing(visit: ActiveVisit, workspace: Reader, export_id: str) -> Response:
-        export = await reading.export(workspace, export_id, section.kind)
-        return await editor(visit, workspace, export)
+    async def existing(visit: ActiveVisit, export_id: str) -> Response:
+        export = await reading.export(visit.workspace, export_id, section.kind)
+        return await editor(visit, export)
 
 
 for _section in _SECTIONS:
