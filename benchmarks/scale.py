@@ -83,7 +83,8 @@ async def edit(cluster, name, revision, field, pause):
             f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
         )
         head = (await reader.readuntil(b"\r\n\r\n")).lower()
-        await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
+        reply = await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
+        revision = json.loads(reply).get("revision", revision)
         results.append((int(head.split()[1]), time.perf_counter() - started))
     writer.close()
     return results

@@ -75,6 +75,7 @@ class _Server(uvicorn.Server):
 async def http_server(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
     config = uvicorn.Config(
         app,
+        http="h11",  # the faster httptools puts no limit on the size of headers
         log_config=None,
         access_log=False,  # a sign-in link is a credential
         server_header=False,

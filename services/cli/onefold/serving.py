@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import structlog
+import uvloop
 from pydantic import SecretStr
 
 from onefold.operations import Probes, http_server, listen
@@ -55,7 +56,7 @@ def serve(
             stack.enter_context(listen(settings.host, settings.port)) if GATEWAY in names else None
         )
         prepare(settings)
-        asyncio.run(_until_signal(partial(_live, names, settings, web)))
+        uvloop.run(_until_signal(partial(_live, names, settings, web)))
 
 
 def demo(port: int | None = None, data_dir: Path | None = None) -> None:
