@@ -12,7 +12,7 @@ from google.api_core.exceptions import BadRequest, Conflict
         "SELECT t.id, COUNT(*) FROM @t AS t",
         "SELECT [1] = [1]",
         "SELECT list_min([1])",
-        "SELECT t.id, t.id FROM @t AS t",
+        "CREATE TEMP TABLE twice AS SELECT t.id, t.id FROM @t AS t",
         "SELECT a.id FROM @t AS a LEFT JOIN @t AS b ON a.id < b.id OR a.id = 1",
         "SELECT (SELECT b.id FROM @t AS b WHERE b.id = a.id LIMIT 1) FROM @t AS a",
         "DELETE FROM @t",

@@ -73,6 +73,16 @@ def test_scratch_needs_no_target_and_can_be_read_by_later_steps(any_warehouse):
     assert [each.type for each in any_warehouse.columns(first)] == ["integer", "string"]
 
 
+def test_a_step_reads_like_a_table_and_contents_are_whole(warehouse, people):
+    step = warehouse.step("last", query("SELECT MAX(p.id) AS id FROM @people AS p", people=people))
+    assert warehouse.rows(
+        query("SELECT * FROM @step AS a JOIN @step AS b USING (id)", step=step)
+    ) == [(2,)]
+    warehouse.discard(step)
+    assert sorted(warehouse.contents(people)) == [(1, "anna"), (2, "bruno")]
+    assert len(warehouse.contents(people, limit=1)) == 1
+
+
 def test_discarded_scratch_is_gone(warehouse):
     scratch = warehouse.store("step", PEOPLE)
     assert len(everything(warehouse, scratch)) == 2
@@ -82,7 +92,13 @@ def test_discarded_scratch_is_gone(warehouse):
 
 def test_appending_goes_by_name_and_adds_columns(warehouse, people):
     more = query("SELECT 'Roma' AS city, 'carla' AS name, 3 AS id")
-    warehouse.append_all([(people, more, Layout()), (warehouse.internal("new"), more, Layout())])
+    targets = [
+        (people, more),
+        (warehouse.internal("new"), more),
+        (warehouse.internal("none"), more.limit(0)),
+    ]
+    warehouse.append_all([(table, rows, Layout()) for table, rows in targets])
+    assert warehouse.contents(warehouse.internal("none")) == []
     assert everything(warehouse, people) == [
         (1, "anna", None),
         (2, "bruno", None),
@@ -116,7 +132,10 @@ def test_what_onefold_did_not_make_is_never_changed(engine):
         assert everything(warehouse, theirs) == [(7,)]
 
 
-@pytest.mark.parametrize("remove", ["id = 2", "id IN (SELECT 2)"])
+@pytest.mark.parametrize(
+    "remove",
+    ["id = 2", "id IN (SELECT 2 UNION ALL SELECT 2 UNION ALL SELECT NULL)", "id = (SELECT 2)"],
+)
 def test_a_change_adds_from_the_table_as_it_was(warehouse, people, remove):
     add = query(
         "SELECT UPPER(p.name) AS name, p.id FROM @people AS p WHERE p.id = 2", people=people
@@ -129,7 +148,7 @@ def test_changes_are_published_together(warehouse, people):
     state = warehouse.internal("state")
     warehouse.append_all([(state, query("SELECT 1 AS run, 'x' AS note"), Layout())])
     changes = [
-        Change(people, remove=sql("name = 'anna'")),
+        Change(people, remove=sql("name = 'anna'"), tidying=True),
         Change(people, add=query("SELECT 3 AS id")),
         Change(state, sql("TRUE"), query("SELECT 2 AS run, NULL AS note")),
     ]

@@ -1,7 +1,7 @@
 """ZetaSQL, Google's own analyser, held to the language that BigQuery has."""
 
 import ctypes
-from functools import cache
+from functools import cache, lru_cache
 from unittest.mock import patch
 
 import wasmtime
@@ -77,11 +77,23 @@ def analyse(statement, tables):
         for field in [*fields, *pseudo_columns]:
             column = table.column.add(name=field["name"], is_pseudo_column=field in pseudo_columns)
             _fill_type(column.type, field)
+    for name in ("min_by", "max_by"):  # BigQuery has these and ZetaSQL does not
+        function = catalog.custom_function.add(name_path=[name], group="BigQuery", mode="AGGREGATE")
+        function.options.SetInParent()
+        signature = function.signature.add()
+        for kind in ("ARG_TYPE_ANY_1", "ARG_TYPE_ANY_2"):
+            signature.argument.add(kind=kind)
+        signature.return_type.MergeFrom(signature.argument[0])
+    return _resolve(request.SerializeToString())
+
+
+@lru_cache(maxsize=16)  # a statement often follows its own dry run
+def _resolve(request):
     try:
-        call = "ZetaSqlLocalService_Analyze"
-        return _wasm().call_grpc_func(call, request, service.AnalyzeResponse).resolved_statement
+        answer = _wasm()._call_grpc_method("ZetaSqlLocalService_Analyze", request)
     except ServerError as error:
         raise Invalid(str(error)) from None
+    return service.AnalyzeResponse.FromString(answer).resolved_statement
 
 
 def _fill_type(proto, field):

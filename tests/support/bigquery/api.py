@@ -3,7 +3,6 @@
 from tests.support.bigquery.catalog import Catalog
 from tests.support.bigquery.executor import Executor
 from tests.support.bigquery.failures import Failure, not_found
-from tests.support.bigquery.stored import tick
 
 _LISTED = ("tableReference", "labels", "timePartitioning", "rangePartitioning")
 
@@ -64,10 +63,17 @@ class Api:
 
     def list_rows(self, request, *path):
         table = self.catalog.table(path)
-        wanted = request.parameters["selectedFields"].split(",")
-        places = [place for place, field in enumerate(table.fields) if field["name"] in wanted]
-        rows = table.emulator.rows(table.name, *self._window(request))
-        return {"rows": [{"f": [row["f"][place] for place in places]} for row in rows]}
+        wanted = request.parameters.get("selectedFields")
+        places = [
+            place
+            for place, field in enumerate(table.fields)
+            if not wanted or field["name"] in wanted.split(",")
+        ]
+        start, count = self._window(request)
+        rows = table.emulator.rows(table.name, start, count)
+        more = start + count < int(table.described()["numRows"])
+        page = {"rows": [{"f": [row["f"][place] for place in places]} for row in rows]}
+        return page | ({"pageToken": str(start + count)} if more else {})
 
     def patch_table(self, request, *path):
         self.catalog.require("tables.update", *path)
@@ -145,8 +151,8 @@ class Api:
                     "notFound", f"Not found: Dataset {project}:{name} was not found in {location}"
                 )
         limit = int(query.get("maximumBytesBilled") or 0) or None
-        result, billed = self.executor.run(query["query"], project, limit)
-        job["statistics"] = {"endTime": str(tick()), "query": {"totalBytesBilled": str(billed)}}
+        result, bills = self.executor.run(query["query"], project, limit)
+        job["statistics"]["query"] = {"totalBytesBilled": str(sum(bill.billed for bill in bills))}
         if result is not None:
             query["destinationTable"] = result.resource["tableReference"]
             self._results[job["jobReference"]["jobId"]] = result
@@ -154,7 +160,8 @@ class Api:
     def _with_view_schema(self, resource):
         if "view" not in resource:
             return resource
-        return resource | {"schema": {"fields": self.executor.check(resource["view"]["query"])[1]}}
+        _, fields = self.executor.check(resource["view"]["query"], is_view=True)
+        return resource | {"schema": {"fields": fields}}
 
     def _window(self, request):
         start = int(request.parameters.get("pageToken") or 0)

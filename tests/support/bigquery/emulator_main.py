@@ -7,6 +7,7 @@ from importlib.resources import files
 import duckdb
 from bqemulator import server
 from bqemulator.config import Settings
+from bqemulator.sql import inner_query
 from fastapi import Body
 
 create_app = server.create_app
@@ -16,6 +17,12 @@ def create_app_with_storage(context):
     app = create_app(context)
     context.snapshots.record_change = lambda *_: None  # time travel copies a table on each write
     context.engine.execute("SET threads = 1")
+    # The emulator's FarmHash is written in Python. Nothing depends on which good hash this is.
+    context.engine.connection.remove_function("bqemu_farm_fingerprint")
+    context.engine.execute(
+        "CREATE MACRO bqemu_farm_fingerprint(x) AS "
+        f"(md5_number_lower(x)::HUGEINT - {2**63})::BIGINT"
+    )
 
     @app.post("/storage")
     async def storage(statement: str = Body(embed=True)):
@@ -40,5 +47,7 @@ if __name__ == "__main__":
     # With the extension in place, the emulator does not try to download it.
     spatial = files("duckdb_extension_spatial") / "extensions/v1.5.5/spatial.duckdb_extension"
     duckdb.install_extension(str(spatial))
+    # It expands `*` from a schema that lacks the repeated records; DuckDB does it right.
+    inner_query.build_catalog_schema = lambda *_, **__: None
     server.create_app = create_app_with_storage
     asyncio.run(serve(int(sys.argv[1])))

@@ -40,10 +40,10 @@ class Executor:
         self.invalid = []  # (statement, ZetaSQL's verdict)
         self.partitions_per_job = 4000
 
-    def check(self, text, temporary=None):
+    def check(self, text, temporary=None, is_view=False):
         try:
             statement = Statement(self.catalog, text, temporary)
-            return statement, statement.fields
+            return statement, statement.fields(is_view or isinstance(statement.tree, exp.Create))
         except Invalid as error:
             self.invalid.append((text, str(error)))
             raise Failure("invalidQuery", str(error)) from None
@@ -63,7 +63,7 @@ class Executor:
         return {"query": query | {"totalBytesProcessed": str(_bill(text, reads).processed)}}
 
     def run(self, script, project, limit):
-        """The last statement's result, if it is a query, and the bytes billed."""
+        """The last statement's result, if it is a query, and each statement's bill."""
         temporary, result, first, in_transaction = {}, None, len(self.bills), False
         try:
             for text in split(script):
@@ -79,7 +79,7 @@ class Executor:
                 for table in self.catalog.tables.values():
                     table.remeasure()
             raise
-        return result, sum(bill.billed for bill in self.bills[first:])
+        return result, self.bills[first:]
 
     def _run_one(self, text, project, limit, temporary, in_transaction):
         statement, fields = self.check(text, temporary)

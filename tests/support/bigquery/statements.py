@@ -59,16 +59,16 @@ class Statement:
         self._usage = Usage(resolved)
         self._outputs = list(getattr(inner(resolved), "output_column_list", ()))
 
-    @property
-    def fields(self):
-        names = [each.name for each in self._outputs if not each.name.startswith("$")]
-        if len({name.lower() for name in names}) < len(names):
-            raise Invalid("Duplicate column names in the result are not supported")
-        unnamed = (f"f{number}_" for number in range(len(self._outputs)))
-        return [
-            as_field(next(unnamed) if each.name.startswith("$") else each.name, each.column.type)
-            for each in self._outputs
-        ]
+    def fields(self, is_definition):
+        """A result's columns are renamed to be distinct. A table's or view's must be so."""
+        fields = {}
+        for place, output in enumerate(self._outputs):
+            name = f"f{place}_" if output.name.startswith("$") else output.name
+            if is_definition and (name != output.name or name.lower() in fields):
+                raise Invalid("Each column of a table or view needs a name of its own")
+            name = f"{name}_{place}" if name.lower() in fields else name
+            fields[name.lower()] = as_field(name, output.column.type)
+        return list(fields.values())
 
     def reads(self, wanted=None, outer=None):
         """By table, the columns and the partitions read; through views, down to their tables."""

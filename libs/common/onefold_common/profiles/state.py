@@ -11,7 +11,6 @@ from onefold_common.errors import BadInput
 from onefold_common.profiles.tables import STATE
 from onefold_common.warehouse.literals import CHARACTERS_PER_STATEMENT
 from onefold_common.warehouse.protocol import Warehouse
-from onefold_common.warehouse.sql import query
 
 FORMAT_VERSION = 1
 
@@ -30,6 +29,7 @@ class StoredTable(Contract):
     table: Table  # how the copy was keyed and dated; identifier fields only
     source: SourceTable
     loads: dict[str, Load] = {}  # by part
+    dead: tuple[tuple[int, int], ...] = ()  # its last change deleted the loads between these
     rows: int = 0
 
 
@@ -74,10 +74,10 @@ def read_ledger(warehouse: Warehouse) -> Ledger | None:
     state = warehouse.internal(STATE)
     if warehouse.columns(state) is None:
         return None
-    pieces = warehouse.rows(query("SELECT text FROM @state ORDER BY piece", state=state))
+    pieces = sorted(warehouse.contents(state))
     if not pieces:
         return None
-    document = json.loads("".join(text for (text,) in pieces))
+    document = json.loads("".join(text for _, _, text in pieces))
     if document["format_version"] > FORMAT_VERSION:
         raise BadInput("A newer onefold wrote this target.", "Upgrade onefold.")
     return Ledger.model_validate(document)

@@ -71,11 +71,17 @@ class DuckDBWarehouse:
             while batch := result.fetchmany(_STREAM_BATCH):
                 yield from batch
 
+    def contents(self, table: exp.Table, limit: int | None = None) -> list[Row]:
+        return self._run(f"FROM {render(table)} LIMIT {limit or 'ALL'}")
+
     def store(self, name: str, query: exp.Query, *, max_bytes: int | None = None) -> exp.Table:
         self._scratch_count += 1
         table = exp.Table(this=identifier(f"{name}_{self._scratch_count}"), db=identifier("temp"))
         self._run(f"CREATE TEMP TABLE {render(table.this)} AS {render(query)}")
         return table
+
+    def step(self, name: str, query: exp.Query) -> exp.Table:
+        return self.store(name, query)
 
     def store_all(self, queries: Mapping[str, exp.Query]) -> dict[str, exp.Table]:
         return {name: self.store(name, query) for name, query in queries.items()}

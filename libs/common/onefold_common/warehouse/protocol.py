@@ -53,6 +53,7 @@ class Change:
     table: exp.Table
     remove: exp.Expr | None = None  # over unqualified columns; TRUE empties the table
     add: exp.Query | None = None
+    tidying: bool = False  # only removes rows that no reader sees, so it may follow the others
 
 
 class Warehouse(Protocol):
@@ -82,8 +83,17 @@ class Warehouse(Protocol):
     def stream(self, query: exp.Query) -> Iterator[Row]:
         """A result too large to hold at once."""
 
+    def contents(self, table: exp.Table, limit: int | None = None) -> list[Row]:
+        """A small stored table's rows, in any order. On BigQuery this needs no job."""
+
     def store(self, name: str, query: exp.Query, *, max_bytes: int | None = None) -> exp.Table:
         """Keep a result in a new scratch table that goes by itself. Needs no target."""
+
+    def step(self, name: str, query: exp.Query) -> exp.Table:
+        """`store` for a query that always gives the same rows, and so need not be stored.
+
+        An engine whose statements are slow to start evaluates it wherever it is read.
+        """
 
     def store_all(self, queries: Mapping[str, exp.Query]) -> dict[str, exp.Table]:
         """`store` for queries that do not depend on each other."""

@@ -57,12 +57,12 @@ class Components:
 def components(warehouse: Warehouse, edges: exp.Query) -> Components:
     """Of edges (a, b). Quickest where the side with fewer neighbours is `b`."""
     stored = warehouse.store("cluster_edges", edges)
-    hubs = warehouse.store("cluster_hubs", query(_HUBS, edges=stored))
+    hubs = warehouse.step("cluster_hubs", query(_HUBS, edges=stored))
     left = warehouse.store("cluster_core", query(_CORE, edges=stored, hubs=hubs))
     scratch = [stored, hubs, left]
 
     levels: list[exp.Table] = []
-    while warehouse.rows(query("SELECT 1 FROM @edges LIMIT 1", edges=left)):
+    while warehouse.contents(left, limit=1):
         order = fingerprint([sql("other ^ @round", round=len(levels) * 0x1E3779B97F4A7C1)])
         hooks = warehouse.store("cluster_hooks", query(_HOOKS, edges=left, order=order))
         levels.append(warehouse.store("cluster_labels", query(_JUMPS, hooks=hooks)))
@@ -72,7 +72,7 @@ def components(warehouse: Warehouse, edges: exp.Query) -> Components:
     core = no_rows({"node": "INT64", "label": "INT64"})
     for level in reversed(levels):
         core = query(_UNWOUND, fine=level, coarse=core)
-    scratch.append(warehouse.store("cluster_unwound", core))
+    scratch.append(warehouse.step("cluster_unwound", core))
     labels = warehouse.store("clusters", query(_WITH_LEAVES, core=scratch[-1], hubs=hubs))
     warehouse.discard(*scratch)
     return Components(labels, len(levels))

@@ -5,6 +5,7 @@ A load's rows are appended at once, and stay unseen until a publication lists th
 
 import hashlib
 import time
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -49,6 +50,7 @@ class TableChange:
     removed: tuple[int, ...] = ()
     relink: bool = False  # its links are made anew from the whole copy
     rows_read: int = 0
+    dead: tuple[tuple[int, int], ...] = ()  # the loads between these are to be deleted
     holds_hashed_phones: bool = False
 
     @property
@@ -110,7 +112,12 @@ def plan_change(
         and load.version == versions.get(name)
         and (partial or not load.partial)
     }
+    floor = next(numbers)
     added = {name: next(numbers) for name in wanted if name not in kept}
+    removed = tuple(load.number for name, load in old.items() if name not in kept)
+    earlier = before.dead if before else ()  # again, should a kill have come before their deletion
+    staying = [load.number for load in kept.values()]
+    dead = _gaps(staying, removed, floor) if added or removed else ()
     loads = {
         name: Load(number=load, version=versions[name], partial=partial)
         for name, load in added.items()
@@ -123,10 +130,12 @@ def plan_change(
             table=table,
             source=live,
             loads=kept | loads,
+            dead=dead or earlier,
             rows=before.rows if before else 0,
         ),
         added,
-        removed=tuple(load.number for name, load in old.items() if name not in kept),
+        removed=removed,
+        dead=dead + earlier if dead else (),
         relink=reload or before is None or before.table != table,
     )
 
@@ -199,6 +208,13 @@ def find_unreadable(warehouse: Warehouse, changes: Sequence[TableChange]) -> lis
             cause = f"The table {name} cannot be read. {error.cause}"
             faults.append(UnreadableTable(name, cause, error.remedy))
     return faults
+
+
+def _gaps(kept: list[int], removed: Sequence[int], floor: int) -> tuple[tuple[int, int], ...]:
+    """Between the kept loads, where removed ones lie; and after them, where abandoned ones may."""
+    bounds = [0, *sorted(kept), floor]
+    places = {bisect(bounds, number) for number in removed} | {len(bounds) - 1}
+    return tuple((bounds[place - 1], bounds[place]) for place in sorted(places))
 
 
 def _layout(reading: Reading) -> Layout:

@@ -42,7 +42,6 @@ class Plan:
     ledger: Ledger
     changes: list[TableChange]  # one for each table in `ledger`
     window: Window | None
-    first_load: int
     refiles_phones: bool = False
 
     @property
@@ -73,7 +72,6 @@ def make_plan(
     rehash = (salt, hash_probe) != (base.salt, base.hash_probe)
 
     loads = load_numbers()
-    first_load = next(loads)
     taken = [stored.number for stored in published.tables.values()] if published else []
     table_numbers = count(max(taken, default=0) + 1)
     changes = []
@@ -125,7 +123,7 @@ def make_plan(
     kinds = Kinds(ledger)
     width = max([base.width, *(Reading(stored, kinds).width for stored in tables.values())])
     ledger = ledger.model_copy(update={"width": width})
-    return Plan(published, before, ledger, changes, request.window, first_load)
+    return Plan(published, before, ledger, changes, request.window)
 
 
 def with_counts(warehouse: Warehouse, plan: Plan) -> Plan:

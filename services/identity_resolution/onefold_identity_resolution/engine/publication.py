@@ -122,16 +122,13 @@ def _copy(warehouse: Warehouse, plan: Plan) -> list[Change]:
         exists = warehouse.columns(copy) is not None
         if change.added or not exists:
             wanted.append(additions(warehouse, kinds, change, plan.window, erased_keys))
-        if exists and (change.added or change.removed):
-            newest = max((n for n in change.live if n < plan.first_load), default=0)
-            dead = sql(
-                "@load IN (@removed) OR @load > @newest AND @load < @first",
-                load=column(LOAD_COLUMN),
-                removed=[number for number in change.removed if number < newest] or [0],
-                newest=newest,
-                first=plan.first_load,
-            )
-            removals.append(Change(copy, remove=dead))
+        if exists and change.dead:
+            between = "@load > @low AND @load < @high"
+            dead = [
+                sql(between, load=column(LOAD_COLUMN), low=low, high=high)
+                for low, high in change.dead
+            ]
+            removals.append(Change(copy, remove=exp.or_(*dead), tidying=True))
     if wanted:
         warehouse.append_all(wanted)
     return removals
@@ -158,7 +155,7 @@ def _users(
         replaced = resolved.old_profiles
     else:
         return []
-    rows = users.rows(profiles, warehouse.store("user_keys", users.keys(links)))
+    rows = users.rows(profiles, warehouse.step("user_keys", users.keys(links)))
     if is_new:
         layout = Layout(cluster_by=("bpp_user_id",), varied=users.identifier_fields())
         warehouse.append_all([(table, rows.limit(0), layout)])

@@ -66,7 +66,7 @@ _SHARED = """
 def shared_identifiers(graph: Graph, walls: exp.Table | exp.Query) -> exp.Table:
     """(node, reason) of what is shared or blocked. `walls` are known to be, and are not counted."""
     kinds = graph.kinds
-    neighbours = graph.warehouse.store(
+    neighbours = graph.warehouse.step(
         "neighbours",
         query(
             _NEIGHBOURS,

@@ -46,8 +46,8 @@ class Inbox:
 
 
 def read_inbox(warehouse: Warehouse) -> Inbox:
-    rows = warehouse.rows(query("SELECT id, verdict FROM @inbox", inbox=warehouse.internal(INBOX)))
-    return Inbox(tuple(id for id, _ in rows), sum(verdict == "erase" for _, verdict in rows))
+    rows = warehouse.contents(warehouse.internal(INBOX))  # id, sent, verdict, ...
+    return Inbox(tuple(row[0] for row in rows), sum(row[2] == "erase" for row in rows))
 
 
 def current_overrules(

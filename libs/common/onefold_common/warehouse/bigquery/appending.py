@@ -1,6 +1,6 @@
 """Adding a query's rows to a table, by column name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -22,6 +22,7 @@ _PARTITIONS_PER_JOB = 3990  # 4,000, less the partitions for nulls and far-off d
 _DAYS = "SELECT DISTINCT @day AS day FROM @rows AS _rows WHERE @day IS NOT NULL ORDER BY day"
 _BATCH = "SELECT * FROM @rows AS _rows WHERE COALESCE(@day, @least) BETWEEN @first AND @last"
 _FAR = 2**62
+_NO_ROWS = exp.Limit(expression=exp.convert(0))
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,13 @@ class Appender:
         schema = rehearsal.schema
         found = found or self.tables.create(self._new_table(table, schema, layout), table)
         found = self.tables.extend(table, found, schema)
+        if rows.args.get("limit") == _NO_ROWS:
+            return
         try:
             self._insert(table, found, rows, schema)
         except TooManyPartitions:
-            self._insert_in_batches(table, found, rows, schema)
+            for batch in self._batches(found, rows):  # the failed job wrote nothing
+                self._insert(table, found, batch, schema)
 
     def _new_table(self, table: exp.Table, schema: Schema, layout: Layout) -> bigquery.Table:
         wanted = bigquery.Table(reference_of(table), schema=extended([], schema))
@@ -53,18 +57,15 @@ class Appender:
         self, table: exp.Table, found: bigquery.Table, rows: exp.Query, schema: Schema
     ) -> None:
         names = [field.name for field in schema]
-        self.jobs.run(insertion(table, names, shaped(rows, schema, found.schema)), table.name)
+        statement = insertion(table, names, shaped(rows, schema, found.schema))
+        self.jobs.run(statement, table.name)
 
-    def _insert_in_batches(
-        self, table: exp.Table, found: bigquery.Table, rows: exp.Query, schema: Schema
-    ) -> None:
-        """The failed job wrote nothing. The source is read once more, into scratch."""
+    def _batches(self, found: bigquery.Table, rows: exp.Query) -> Iterator[exp.Query]:
         staged, day = self.store("history", rows), day_number(found, "_rows")
         days = self.jobs.rows(render(query(_DAYS, rows=staged, day=day)), "days")
         cuts = [row[0] for row in days][_PARTITIONS_PER_JOB::_PARTITIONS_PER_JOB]
         for first, end in pairwise([-_FAR, *cuts, _FAR]):
-            batch = query(_BATCH, rows=staged, day=day, least=-_FAR, first=first, last=end - 1)
-            self._insert(table, found, batch, schema)
+            yield query(_BATCH, rows=staged, day=day, least=-_FAR, first=first, last=end - 1)
 
 
 def shaped(rows: exp.Query, schema: Schema, target: Schema) -> exp.Query:

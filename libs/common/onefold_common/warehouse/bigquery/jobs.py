@@ -22,7 +22,7 @@ from onefold_common.warehouse.bigquery.errors import (
     explain,
     plain_errors,
 )
-from onefold_common.warehouse.bigquery.schema import row_reader
+from onefold_common.warehouse.bigquery.schema import Schema, row_reader
 from onefold_common.warehouse.protocol import Row
 
 Item = TypeVar("Item")
@@ -102,6 +102,14 @@ class Jobs:
             for page in result.pages:
                 self.check()
                 yield from map(read, page)
+
+    def listed(
+        self, table: bigquery.TableReference, limit: int | None, only: Schema | None = None
+    ) -> list[Row]:
+        """A stored table's rows. Listing them is free, and needs no job."""
+        listing = self.call(self.client.list_rows, table, only, max_results=limit)
+        with plain_errors():
+            return list(map(row_reader(listing.schema), listing))
 
     def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """Side by side, because every job and request has a delay of its own."""

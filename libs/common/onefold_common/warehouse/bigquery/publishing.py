@@ -13,14 +13,17 @@ from onefold_common.warehouse.bigquery.nodes import reference_of, render
 from onefold_common.warehouse.bigquery.ownership import FORMAT, LABEL
 from onefold_common.warehouse.bigquery.tables import Tables
 from onefold_common.warehouse.protocol import Change
-from onefold_common.warehouse.sql import column
+from onefold_common.warehouse.sql import column, named
 
 LOCK = "_bpp_lock"
 _MAX_TABLES = 99  # a transaction changes up to 100, and one is the lock
 
 
 def publish(
-    jobs: Jobs, tables: Tables, changes: Sequence[Change], guard: tuple[exp.Table, exp.Query] | None
+    jobs: Jobs,
+    tables: Tables,
+    changes: Sequence[Change],
+    guard: tuple[exp.Table, exp.Query] | None = None,
 ) -> None:
     if len({change.table for change in changes}) > _MAX_TABLES:
         raise BadInput(f"BigQuery cannot change more than {_MAX_TABLES} tables at once.")
@@ -59,15 +62,8 @@ def _statements(jobs: Jobs, found: bigquery.Table, change: Change, staging: str)
     schema = jobs.dry_run(render(change.add)).schema
     names = [field.name for field in schema]
     rows = shaped(change.add, schema, found.schema)
-    if remove is not None and _merges(remove, change.add):
-        listed, values = (
-            ", ".join(render(column(name, alias)) for name in names) for alias in (None, "_new")
-        )
-        return [
-            f"MERGE {table} AS _old USING ({render(rows)}) AS _new ON FALSE "
-            f"WHEN NOT MATCHED BY SOURCE AND ({render(remove)}) THEN DELETE "
-            f"WHEN NOT MATCHED THEN INSERT ({listed}) VALUES ({values})"
-        ]
+    if remove is not None and (merge := _merge(table, remove, names, rows)):
+        return [merge]
     if deletion and any(reference_of(each) == found.reference for each in _relations(rows)):
         staged = exp.select("*").from_(staging)  # `add` sees the table as it was
         keep = f"CREATE TEMP TABLE {staging} AS {render(rows)}"
@@ -75,10 +71,32 @@ def _statements(jobs: Jobs, found: bigquery.Table, change: Change, staging: str)
     return [*deletion, insertion(change.table, names, rows)]
 
 
-def _merges(remove: exp.Expr, add: exp.Query) -> bool:
-    """MERGE takes no subquery in its conditions, and would give a bare NULL the type INT64."""
-    untyped = any(isinstance(each.unalias(), exp.Null) for each in add.selects)
-    return not untyped and remove.find(exp.Query) is None
+def _merge(table: str, remove: exp.Expr, names: list[str], rows: exp.Query) -> str | None:
+    """Both halves of a change in one statement, which is also billed for the table only once."""
+    if any(isinstance(each.unalias(), exp.Null) for each in rows.selects):
+        return None  # outside an INSERT, a bare NULL is an INT64
+    listed, values = (
+        ", ".join(prefix + render(column(name)) for name in names) for prefix in ("", "_new.added.")
+    )
+    added = f"SELECT _added AS added, NULL AS gone FROM ({render(rows)}) AS _added"
+    insert = f"THEN INSERT ({listed}) VALUES ({values})"
+    if remove.find(exp.Query) is None:
+        return (
+            f"MERGE {table} AS _old USING ({added}) AS _new ON FALSE "
+            f"WHEN NOT MATCHED BY SOURCE AND ({render(remove)}) THEN DELETE "
+            f"WHEN NOT MATCHED {insert}"
+        )
+    # A MERGE's conditions take no subquery, but `column IN (subquery)` can be its join.
+    key, keys = remove.this, remove.args.get("query")
+    if not (isinstance(remove, exp.In) and isinstance(key, exp.Column) and keys):
+        return None
+    gone = keys.unnest().copy()
+    gone.selects[0].replace(named(gone.selects[0].unalias(), "gone"))
+    both = f"{added} UNION ALL SELECT NULL, gone FROM (SELECT DISTINCT gone FROM ({render(gone)}))"
+    return (
+        f"MERGE {table} AS _old USING ({both}) AS _new ON _old.{render(key.this)} = _new.gone "
+        f"WHEN MATCHED THEN DELETE WHEN NOT MATCHED AND _new.added IS NOT NULL {insert}"
+    )
 
 
 def _relations(rows: exp.Query) -> list[exp.Table]:

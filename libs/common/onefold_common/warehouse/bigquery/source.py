@@ -16,7 +16,6 @@ from onefold_common.warehouse.bigquery.errors import (
     Missing,
     NeedsPartitionFilter,
     Rejected,
-    plain_errors,
 )
 from onefold_common.warehouse.bigquery.jobs import DryRun, Jobs
 from onefold_common.warehouse.bigquery.names import Address
@@ -79,15 +78,13 @@ class BigQuerySource:
         return reading.partitioning is not None or name not in reading.members
 
     def peek(self, name: str, column_name: str) -> list[object]:
-        """A few values of one column. Listing rows is free, and needs no job."""
+        """A few values of one column."""
         stored = filter(is_stored, self._look_up(name)[1].members.values())
         table = max(stored, key=lambda table: table.num_rows or 0, default=None)
         field = by_name(table.schema).get(column_name.lower()) if table else None
-        if field is None:
+        if table is None or field is None:
             return []
-        list_rows = self._jobs.client.list_rows
-        with plain_errors():
-            return [row[0] for row in self._jobs.call(list_rows, table, [field], max_results=100)]
+        return [value for (value,) in self._jobs.listed(table.reference, 100, [field])]
 
     @cached_property
     def _members(self) -> dict[str, list[str]]:

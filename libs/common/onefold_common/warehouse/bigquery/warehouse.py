@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
 
 from google.cloud import bigquery
 from sqlglot import exp
@@ -76,6 +77,9 @@ class BigQueryWarehouse:
     def stream(self, query: exp.Query) -> Iterator[Row]:
         return self._jobs.rows(render(query), "stream")
 
+    def contents(self, table: exp.Table, limit: int | None = None) -> list[Row]:
+        return self._jobs.listed(reference_of(table), limit)
+
     def store(self, name: str, query: exp.Query, *, max_bytes: int | None = None) -> exp.Table:
         if not self._prepared:
             return scratch.store_privately(self._jobs, name, query, max_bytes)
@@ -83,6 +87,9 @@ class BigQueryWarehouse:
         self._scratch.add(table.copy())
         scratch.store_in(self._jobs, table, name, query, max_bytes)
         return table
+
+    def step(self, name: str, query: exp.Query) -> exp.Table:
+        return exp.Table(this=query.subquery())
 
     def store_all(self, queries: Mapping[str, exp.Query]) -> dict[str, exp.Table]:
         stored = self._jobs.each(lambda name: self.store(name, queries[name]), queries)
@@ -116,7 +123,9 @@ class BigQueryWarehouse:
 
     def publish(self, changes: Sequence[Change], *, only_if: exp.Query | None = None) -> None:
         guard = None if only_if is None else (self.internal(publishing.LOCK), only_if)
-        publishing.publish(self._jobs, self._tables, changes, guard)
+        publish = partial(publishing.publish, self._jobs, self._tables)
+        publish([change for change in changes if not change.tidying], guard)
+        self._jobs.each(publish, ([change] for change in changes if change.tidying))
 
     def purge(self) -> None:
         """BigQuery forgets removed rows by itself, once time travel and fail-safe have passed."""
