@@ -1,12 +1,16 @@
 import asyncio
+import threading
 from contextlib import suppress
 
 import pytest
 from structlog.testing import capture_logs
 
+from onefold_common.contracts.wizard import StartOver
 from onefold_common.messaging import client
 from onefold_gateway import limits
 from onefold_gateway.problems import HttpProblem
+from onefold_wizard_state.handlers import service as wizard
+from tests.support.system import eventually
 
 JSON = {"Content-Type": "application/json"}
 SECRET = "zqsecret"
@@ -73,6 +77,27 @@ async def test_one_users_flood_leaves_others_alone(gateway):
     assert (await http.get("/api/session")).is_success
 
 
+async def test_a_large_body_counts_as_several_requests(gateway):
+    http = await gateway(requests_per_second=1)
+    http.sign_in()
+    large = b" " * limits.BYTES_PER_REQUEST * (limits.BURST_SECONDS - 2)
+    replies = [await http.request("GET", "/api/session", content=large) for _ in range(2)]
+    assert [reply.status_code for reply in replies] == [200, 429]
+
+
+async def test_a_request_is_logged_by_its_route_and_its_id_follows_the_command(gateway):
+    http = await gateway(wizard)
+    http.sign_in()
+    with capture_logs() as logged:
+        await http.delete(f"/api/connections/{SECRET}", params={"q": SECRET})
+    [line] = [line for line in logged if line["event"] == "request"]
+    assert (line["route"], line["status"]) == ("/api/connections/{connection_id}", 404)
+    assert SECRET not in repr(logged)
+
+    reply = await http.post("/api/start-over")
+    await http.running.wait_for(StartOver, correlation_id=reply.headers["x-request-id"])
+
+
 def test_the_rate_limit_allows_a_burst_and_then_the_rate():
     now = 0.0
     limit = limits.RateLimit(5, lambda: now)
@@ -93,21 +118,22 @@ def test_the_rate_limit_allows_a_burst_and_then_the_rate():
 
 
 async def test_one_customers_stuck_warehouse_leaves_others_their_turn():
-    turns, unstuck, inside = limits.Turns(), asyncio.Event(), []
+    turns, unstuck, inside = limits.Turns(), threading.Event(), []
 
-    async def call(customer):
-        async with turns.of(customer):
-            inside.append(customer)
-            await unstuck.wait()
+    def stuck():
+        inside.append(True)
+        unstuck.wait()
 
     room = limits.WAREHOUSE_CALLS_AT_ONCE + limits.WAREHOUSE_CALLS_WAITING
-    calls = asyncio.gather(*(call("stuck") for _ in range(room)), call("other"))
-    await asyncio.sleep(0)
-    assert inside == ["stuck"] * limits.WAREHOUSE_CALLS_AT_ONCE + ["other"]
-    with pytest.raises(HttpProblem, match="Too many"):
-        await call("stuck")
-    unstuck.set()
-    await calls
+    calls = asyncio.gather(*(turns.run("acme", stuck) for _ in range(room)))
+    try:
+        await eventually(lambda: len(inside) >= limits.WAREHOUSE_CALLS_AT_ONCE)
+        assert await turns.run("other", lambda: len(inside)) == limits.WAREHOUSE_CALLS_AT_ONCE
+        with pytest.raises(HttpProblem, match="Too many"):
+            await turns.run("acme", stuck)
+    finally:
+        unstuck.set()
+        await calls
 
 
 async def test_a_command_that_nobody_answers_is_pending_and_not_done(http, monkeypatch):
@@ -125,5 +151,5 @@ async def test_an_unforeseen_error_is_logged_and_not_shown(http, monkeypatch):
     with capture_logs() as logged:
         replies = [await http.get(path) for path in ("/api/status", "/")]
     assert [reply.status_code for reply in replies] == [500, 500]
-    assert [line["event"] for line in logged] == ["request failed"] * 2
+    assert [line["event"] for line in logged].count("request failed") == 2
     assert all(SECRET not in reply.text for reply in replies)

@@ -1,4 +1,5 @@
 from contextlib import suppress
+from itertools import permutations
 
 import pytest
 from hypothesis import given, settings
@@ -6,6 +7,7 @@ from hypothesis import strategies as st
 
 from onefold_common.contracts.checks import SourceIndex
 from onefold_common.contracts.configuration import Configuration
+from onefold_common.editing.workbench import Workbench
 from onefold_common.errors import BadInput
 from tests.state.desk import WizardDesk, edit
 from tests.state.shop import SHOP, field_of, model_of, table_of
@@ -122,6 +124,19 @@ def test_one_bad_edit_refuses_the_whole_batch(desk, bad, cause):
     with pytest.raises(BadInput, match=cause):
         desk.edit(edit("edit_field", table="crm", field="city", label="Town"), bad)
     assert desk.view.draft == SHOP
+
+
+def test_edits_cannot_grow_a_draft_or_move_its_columns_without_end(desk, monkeypatch):
+    monkeypatch.setattr(Workbench, "MAX_ENTRIES", 20)
+    monkeypatch.setattr(Workbench, "MAX_MOVES", 20)
+    keys = (f"payload.{number}" for number in range(4))
+    with pytest.raises(BadInput, match="20 fields and sources at most"):
+        desk.edit(
+            *(edit("set_identifier", table="events", field=k, identifier_type="code") for k in keys)
+        )
+    there, back = (edit("rename_type", name=a, new_name=b) for a, b in permutations(["code", "x"]))
+    with pytest.raises(BadInput, match="too many columns"):
+        desk.edit(*[there, back] * 6)
 
 
 TABLES = st.sampled_from([table.name for table in SHOP.tables])

@@ -69,7 +69,10 @@ def test_a_silent_analysis_fails_and_is_still_taken_if_it_comes_through():
     desk = WizardDesk().connect()
     desk.hear(desk.sent(SetTimer)[-1].note)
     assert "Nothing was heard" in desk.view.analysis.failure.cause
+    desk.hear(AnalysisProgressed(request_id=desk.view.analysis.request_id))
+    assert desk.view.analysis.running
 
+    desk.hear(desk.sent(SetTimer)[-1].note)
     desk.hear(AnalysisCompleted(request_id=desk.view.analysis.request_id, configuration=SHOP))
     assert (desk.view.stage, desk.view.analysis.failure) == ("drafting", None)
 

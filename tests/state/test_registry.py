@@ -20,7 +20,7 @@ from onefold_common.contracts.wizard import Activated, StartedOver
 from onefold_common.errors import BadInput
 from onefold_common.messaging.effects import SetTimer
 from tests.state.desk import SOURCE, RegistryDesk, edit
-from tests.state.shop import SHOP, field_of, model_of
+from tests.state.shop import SHOP, field_of
 
 GONE = SourceProblem(table="crm", kind="missing_table", detail="It is gone.", remedy="Restore it.")
 NEXT_SOURCE = SOURCE.model_copy(update={"id": "second", "generation": 2})
@@ -124,11 +124,15 @@ def test_an_upload_that_renames_retypes_or_removes_is_refused_with_the_reason(de
         desk.ask(UploadConfiguration, configuration=changed(change))
 
 
-def test_a_short_upload_loses_nothing_that_it_does_not_mention(desk):
+@pytest.mark.parametrize("with_user_model", [False, True])
+def test_a_short_upload_loses_nothing_that_it_does_not_mention(desk, with_user_model):
     hide = edit("edit_field", table="crm", field="code", visible=False, description="Ours.")
     desk.ask(EditFields, revision=1, edits=[hide])
+    desk.ask(EditUserModel, revision=2, edits=[edit("edit_user_field", name="city", visible=False)])
     before = desk.view.configuration
+    model = [field.model_dump(include={"name", "rule", "sources"}) for field in SHOP.user_model]
     short = {
+        "user_model": model if with_user_model else None,
         "identifier_types": [
             {"name": kind.name, "role": "person", "format": kind.format}
             for kind in SHOP.identifier_types
@@ -146,7 +150,7 @@ def test_a_short_upload_loses_nothing_that_it_does_not_mention(desk):
     assert event.changes == ("identity",)
     assert field_of(after, "crm", "code") == field_of(before, "crm", "code")
     assert [table.fields for table in after.tables] == [table.fields for table in before.tables]
-    assert model_of(after) == model_of(before)
+    assert after.user_model == before.user_model
     assert after.identifier_types[2].suggested_role == "device"
 
 

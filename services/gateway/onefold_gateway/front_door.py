@@ -4,7 +4,6 @@ import hmac
 import re
 from collections.abc import Callable
 
-import structlog
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -18,6 +17,7 @@ from onefold_gateway.problems import HttpProblem
 SIGN_IN = "/sign-in"
 OPEN_PATHS = ("/healthz", SIGN_IN)
 STATIC = "/static/"
+UPLOAD = "/api/registry/configuration"
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; object-src 'none'; base-uri 'none'; "
@@ -65,9 +65,7 @@ class FrontDoor:
             async def replay() -> Message:
                 return {"type": "http.request", "body": unread.pop()} if unread else await receive()
 
-            user: User | None = scope.get("state", {}).get("user")
-            with structlog.contextvars.bound_contextvars(customer=user and user.customer):
-                await self._app(scope, replay, send_with_headers)
+            await self._app(scope, replay, send_with_headers)
         except ClientDisconnect:
             pass
         except Exception as error:  # the server's own log would quote it
@@ -92,15 +90,21 @@ class FrontDoor:
             return await limits.read_body(request, limits.MAX_STRANGER_BYTES)
 
         user = request.state.user = await self._identify(request)
-        self._users.take((user.customer, user.name))
-        self._customers.take(user.customer)
-        limit = limits.MAX_BODY_BYTES if user.can_edit else limits.MAX_VIEWER_BYTES
-        body = await limits.read_body(request, limit)
+        self._count(user, 1)
+        limit = limits.MAX_UPLOAD_BYTES if path == UPLOAD else limits.MAX_BODY_BYTES
+        body = await limits.read_body(request, limit if user.can_edit else limits.MAX_VIEWER_BYTES)
+        self._count(user, len(body) // limits.BYTES_PER_REQUEST)
         if changes and user.csrf_token:
             offered = request.headers.get("x-csrf-token", "").encode() or _posted_token(body)
             if not hmac.compare_digest(offered, user.csrf_token.encode()):
                 raise HttpProblem("forbidden", *_FORGED)
+        if path != UPLOAD:  # which has a parser of its own
+            limits.check_json(request, body)
         return body
+
+    def _count(self, user: User, requests: int) -> None:
+        self._users.take((user.customer, user.name), requests)
+        self._customers.take(user.customer, requests)
 
     async def _identify(self, request: Request) -> User:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")

@@ -3,27 +3,32 @@
 import asyncio
 import time
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Callable, Hashable
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
+import anyio
 from pydantic_core import from_json
 from starlette.requests import Request
 
 from onefold_gateway.problems import HttpProblem
 
-MAX_BODY_BYTES = 32 * 2**20  # the configuration of 1,000 tables of 50 fields is about half
+T = TypeVar("T")
+
+MAX_UPLOAD_BYTES = 32 * 2**20  # the configuration of 1,000 tables of 50 fields is about half
+MAX_BODY_BYTES = 8 * 2**20
 MAX_VIEWER_BYTES = 2**20
 MAX_STRANGER_BYTES = 64 * 2**10
+BYTES_PER_REQUEST = 64 * 2**10  # a larger body counts as several requests
 BURST_SECONDS = 20
 USERS_AT_FULL_RATE = 10  # a customer's rate, in users
 WAREHOUSE_CALLS_AT_ONCE = 4  # per customer
 WAREHOUSE_CALLS_WAITING = 50
+WAREHOUSE_THREADS = 200
 
 
 async def read_body(request: Request, limit: int) -> bytes:
-    """The whole body, unless it is too large or is JSON that cannot be handled safely."""
     too_large = HttpProblem("too_large", f"The request is over the limit of {limit:,} bytes.")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
@@ -32,6 +37,10 @@ async def read_body(request: Request, limit: int) -> bytes:
         body += chunk
         if len(body) > limit:
             raise too_large
+    return bytes(body)
+
+
+def check_json(request: Request, body: bytes) -> None:
     if body and "json" in request.headers.get("content-type", "").lower():
         try:  # stricter than the parser that FastAPI uses, which lets broken Unicode through
             from_json(body, allow_inf_nan=False)
@@ -41,7 +50,6 @@ async def read_body(request: Request, limit: int) -> bytes:
                 f"The body is not JSON that onefold reads: {error}.",
                 "Send well-formed UTF-8, nested at most 200 deep.",
             ) from None
-    return bytes(body)
 
 
 class RateLimit:
@@ -52,11 +60,11 @@ class RateLimit:
         self._clock = clock
         self._spent: OrderedDict[Hashable, tuple[float, float]] = OrderedDict()
 
-    def take(self, key: Hashable) -> None:
+    def take(self, key: Hashable, requests: int = 1) -> None:
         now = self._clock()
         spent, then = self._spent.get(key, (0.0, now))
-        spent = max(0.0, spent - (now - then) * self._rate) + 1
-        if spent > self._rate * BURST_SECONDS:
+        spent = max(0.0, spent - (now - then) * self._rate) + requests
+        if spent > max(self._rate * BURST_SECONDS, requests):
             cause = f"There were more than {self._rate:g} requests a second."
             raise HttpProblem("too_many", cause, "Wait a moment and try again.")
         self._spent[key] = spent, now
@@ -78,9 +86,9 @@ class Turns:
 
     def __init__(self) -> None:
         self._queues: WeakValueDictionary[str, _Queue] = WeakValueDictionary()
+        self._threads = anyio.CapacityLimiter(WAREHOUSE_THREADS)
 
-    @asynccontextmanager
-    async def of(self, customer: str) -> AsyncIterator[None]:
+    async def run(self, customer: str, work: Callable[[], T]) -> T:
         queue = self._queues.setdefault(customer, _Queue())
         if queue.length >= WAREHOUSE_CALLS_AT_ONCE + WAREHOUSE_CALLS_WAITING:
             cause = "Too many of your requests are waiting for the warehouse."
@@ -88,6 +96,6 @@ class Turns:
         queue.length += 1
         try:
             async with queue.turn:
-                yield
+                return await anyio.to_thread.run_sync(work, limiter=self._threads)
         finally:
             queue.length -= 1

@@ -41,6 +41,10 @@ _HEADERS: dict[Code, dict[str, str]] = {
     "too_many": {"Retry-After": "1"},
     "unavailable": {"Retry-After": "5"},
 }
+_ROUTING: dict[Code, str] = {
+    "not_found": "There is nothing at this address.",
+    "wrong_method": "This address does not take that method.",
+}
 
 log = structlog.get_logger()
 
@@ -68,7 +72,7 @@ def explain(error: Exception) -> tuple[Problem, Mapping[str, str]]:
     """The problem to show for any exception, and the headers that go with it."""
     if isinstance(error, HTTPException):
         code = next((code for code in STATUS if STATUS[code] == error.status_code), "malformed")
-        cause = f"{HTTPStatus(error.status_code).description or 'The request is not valid'}."
+        cause = _ROUTING.get(code, "The request cannot be read.")
         return Problem(code=code, cause=cause), error.headers or {}
     problem = _problem(error)
     return problem, _HEADERS.get(problem.code, {})

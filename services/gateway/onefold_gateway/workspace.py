@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar
 
-import anyio
 from fastapi import Depends, Header, Query, Request
+from structlog.contextvars import get_contextvars
 
 from onefold_common.connections.managing import Connections
 from onefold_common.connections.opening import open_datasource
@@ -79,7 +79,11 @@ class Workspace:
     async def send(self, kind: type[Command], /, **fields: Any) -> None:
         """Returns once the command's owner has accepted it, and its view shows the change."""
         envelope = {"customer": self.user.customer, "actor": self.user.name, "role": self.user.role}
-        defaults = {"id": self._command_id(kind), "datasource": self.datasource}
+        defaults = {
+            "id": self._command_id(kind),
+            "datasource": self.datasource,
+            "correlation_id": get_contextvars().get("correlation_id", ""),
+        }
         answer = await self.client.ask(kind(**defaults | fields | envelope))
         if answer is None:
             raise HttpProblem(
@@ -91,8 +95,7 @@ class Workspace:
             raise HttpProblem(answer.code, answer.reason, answer.remedy)
 
     async def in_thread(self, work: Callable[[], T]) -> T:
-        async with self.turns.of(self.user.customer):
-            return await anyio.to_thread.run_sync(work)
+        return await self.turns.run(self.user.customer, work)
 
     async def ready_source(self) -> Datasource:
         standing = await self.standing()

@@ -5,7 +5,7 @@ from typing import Literal
 from onefold_common.contracts.base import Contract
 from onefold_common.contracts.configuration import Configuration
 from onefold_common.contracts.envelope import Event
-from onefold_common.contracts.work import Work
+from onefold_common.contracts.work import SILENCE, Work
 
 TableStatus = Literal["waiting", "running", "done", "skipped"]
 _ORDER = {"waiting": 0, "running": 1, "done": 2, "skipped": 3}
@@ -52,6 +52,7 @@ class Analysis(Work):
         for table in event.tables:
             if _ORDER[table.status] >= _ORDER[tables.get(table.name, table).status]:
                 tables[table.name] = table
+        moved = {"step": event.step or self.step, "tables": tuple(tables.values())}
         return self.model_copy(
-            update={"step": event.step or self.step, "tables": tuple(tables.values())}
+            update=moved | {"failure": None} if self.failure == SILENCE else moved
         )

@@ -16,12 +16,13 @@ from onefold_common.contracts.configuration import (
 from onefold_common.contracts.envelope import NAME_PATTERN
 
 MAX_EDITS = 50_000
+MAX_JUNK = 1_000
 
 NewName = Annotated[str, Field(min_length=1, max_length=300, pattern=NAME_PATTERN)]
 Label = Annotated[str, Field(min_length=1, max_length=300)]
 Description = Annotated[str, Field(max_length=2000)]
 Sources = Annotated[tuple[Name, ...], Field(min_length=1, max_length=1000)]
-Junk = Annotated[tuple[Name, ...], Field(max_length=1000)]
+Junk = Annotated[tuple[Name, ...], Field(max_length=MAX_JUNK)]
 
 
 class _Edit(Contract):

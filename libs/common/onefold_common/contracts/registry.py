@@ -42,7 +42,7 @@ class EditFields(FieldChanges, RegistryCommand):
 
 
 class RoleChanges(Revised):
-    roles: dict[Name, Role]  # by identifier type
+    roles: Annotated[dict[Name, Role], Field(max_length=MAX_EDITS)]  # by identifier type
 
 
 class SetRoles(RoleChanges, RegistryCommand):
@@ -74,7 +74,9 @@ class DiscoverTables(RegistryCommand):
 
 class Additions(Contract):
     tables: tuple[Name, ...] | None = Field(
-        None, description="The discovered tables to take, new or grown. All of them if left out."
+        None,
+        max_length=MAX_EDITS,
+        description="The discovered tables to take, new or grown. All of them if left out.",
     )
     edits: Edits = Field((), description="Corrections to what was discovered.")
 

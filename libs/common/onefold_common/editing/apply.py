@@ -136,11 +136,11 @@ def _keyed_field(bench: Workbench, table: str, path: str) -> TableField:
 def _merge_types(bench: Workbench, merged: IdentifierType, kept: IdentifierType) -> None:
     if merged is kept:
         raise BadInput("A type cannot be merged into itself.", "Pick another type.")
-    bench.types.update(
-        kept.name,
-        junk_values=tuple(dict.fromkeys(kept.junk_values + merged.junk_values)),
-        junk_patterns=tuple(dict.fromkeys(kept.junk_patterns + merged.junk_patterns)),
-    )
+    values = tuple(dict.fromkeys(kept.junk_values + merged.junk_values))
+    patterns = tuple(dict.fromkeys(kept.junk_patterns + merged.junk_patterns))
+    if len(values) > e.MAX_JUNK:
+        raise BadInput(f"A type lists {e.MAX_JUNK:,} placeholder values at most.", "Remove some.")
+    bench.types.update(kept.name, junk_values=values, junk_patterns=patterns)
     bench.types.remove(merged.name)
     bench.move_columns(merged.name, kept.name)
 

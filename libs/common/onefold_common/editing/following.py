@@ -1,15 +1,31 @@
 """Keeping the user model and the identifier types in step with the tables."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from itertools import chain, count
+from dataclasses import dataclass
+from itertools import count
 
+from onefold_common.contracts.base import Contract
 from onefold_common.contracts.checks import SourceIndex
+from onefold_common.contracts.columns import DataType
 from onefold_common.contracts.configuration import Configuration, UserField
 from onefold_common.contracts.user_model import RESERVED_NAMES, fold_user_model, shared_type
 
-# Table -> the profile fields as they stood when it stopped being a user table, so that changing
-# its type back loses nobody's work.
-Shelf = Mapping[str, tuple[UserField, ...]]
+
+class Share(Contract):
+    """What one table brings to a profile field."""
+
+    field: UserField  # with that table's sources only
+    place: int | None = None  # among the field's sources; last if it never had one
+
+
+class Shelved(Contract):
+    """A former user table's part of the user model, so that changing back loses nobody's work."""
+
+    shares: tuple[Share, ...]
+
+
+Shelf = Mapping[str, Shelved]
 
 
 def follow_table_types(
@@ -21,69 +37,87 @@ def follow_table_types(
         return after, shelf
 
     index = SourceIndex(after)
-    model = {field.name.lower(): field for field in after.user_model or ()}
-    shelved = dict(shelf)
-    shelved.update(dict.fromkeys(was - now, ()))
-    for field in after.user_model or ():
-        leaving = {_table_of(source, index) for source in field.sources} & (was - now)
-        for name in leaving:
-            shelved[name] += (field,)
-        if leaving:
-            kept = tuple(s for s in field.sources if _table_of(s, index) not in leaving)
-            model[field.name.lower()] = field.model_copy(update={"sources": kept})
-    remaining = [field for field in model.values() if field.sources]
+    remaining, withdrawn = withdraw(after.user_model or (), was - now, index)
+    shelved = {**shelf, **{name: Shelved(shares=tuple(withdrawn[name])) for name in was - now}}
+    arriving: list[Share] = []
+    for table in after.tables:
+        if table.type != "user" or table.name in was:
+            continue
+        if table.name in shelved:
+            arriving += shelved.pop(table.name).shares
+        else:
+            folded = fold_user_model(after.model_copy(update={"tables": (table,)}))
+            arriving += (Share(field=field) for field in folded)
+    return after.model_copy(update={"user_model": join(remaining, arriving, index)}), shelved
 
-    arrivals = [
-        (table.name, field)
-        for table in after.tables
-        if table.name in now - was
-        for field in (
-            shelved.pop(table.name)
-            if table.name in shelved
-            else fold_user_model(after.model_copy(update={"tables": (table,)}))
-        )
-    ]
-    return after.model_copy(update={"user_model": join(remaining, arrivals, index)}), shelved
+
+def withdraw(
+    model: Iterable[UserField], tables: set[str], index: SourceIndex
+) -> tuple[list[UserField], dict[str, list[Share]]]:
+    """The user model without `tables`, and what each of them had brought to it."""
+    remaining, withdrawn = [], defaultdict(list)
+    for field in model:
+        kept = []
+        for place, source in enumerate(field.sources):
+            table, _ = index.find(source)
+            if table and table.name in tables:
+                withdrawn[table.name].append(Share(field=_from(field, [source]), place=place))
+            else:
+                kept.append(source)
+        if kept:
+            remaining.append(_from(field, kept))
+    return remaining, withdrawn
+
+
+@dataclass
+class _Growing:
+    field: UserField
+    sources: list[str]
+    types: set[DataType] | None = None  # of the sources, once they are needed
 
 
 def join(
-    fields: Iterable[UserField], arrivals: Iterable[tuple[str, UserField]], index: SourceIndex
+    model: Iterable[UserField], shares: Iterable[Share], index: SourceIndex
 ) -> tuple[UserField, ...]:
-    """Add what each table brings to the field of its name, or beside it if they do not fit."""
-    model = {field.name.lower(): field for field in fields}
-    for table, arrival in arrivals:
-        brought = [source for source in arrival.sources if _table_of(source, index) == table]
-        namesake = model.get(arrival.name.lower())
-        if namesake and _fit(namesake, arrival, index):
-            sources = list(namesake.sources)
-            for source in brought:
-                place = arrival.sources.index(source) if len(arrival.sources) > 1 else len(sources)
-                if source not in sources:
-                    sources.insert(place, source)
-            model[arrival.name.lower()] = namesake.model_copy(update={"sources": tuple(sources)})
-            continue
-        names = chain([arrival.name], (f"{arrival.name}_{number}" for number in count(2)))
-        name = next(n for n in names if n.lower() not in model and n not in RESERVED_NAMES)
-        model[name.lower()] = arrival.model_copy(update={"name": name, "sources": tuple(brought)})
-    return tuple(model.values())
+    """Add each share to the field of its name, or beside it if the two do not fit."""
+    growing = {field.name.lower(): _Growing(field, list(field.sources)) for field in model}
+    for share in sorted(shares, key=lambda share: (share.place is None, share.place)):
+        field, types = share.field, _types(share.field.sources, index)
+        for number in count(1):
+            name = field.name if number == 1 else f"{field.name}_{number}"
+            if name.lower() not in RESERVED_NAMES:
+                entry = growing.get(name.lower())
+                if entry is None or _fits(entry, field, types, index):
+                    break
+        if entry is None:
+            entry = growing[name.lower()] = _Growing(field.model_copy(update={"name": name}), [])
+        place = len(entry.sources) if share.place is None else share.place
+        entry.sources[place:place] = field.sources
+        entry.types = (entry.types or set()) | types
+    return tuple(_from(entry.field, dict.fromkeys(entry.sources)) for entry in growing.values())
 
 
 def without_empty_types(configuration: Configuration) -> Configuration:
-    held = {
-        field.identifier_type for table in configuration.tables for field in table.identifier_fields
-    }
+    tables = configuration.tables
+    held = {field.identifier_type for table in tables for field in table.identifier_fields}
     types = tuple(kind for kind in configuration.identifier_types if kind.name in held)
     return configuration.model_copy(update={"identifier_types": types})
 
 
-def _table_of(source: str, index: SourceIndex) -> str:
-    table, _ = index.find(source)
-    return table.name if table else ""
+def _from(field: UserField, sources: Iterable[str]) -> UserField:
+    wanted = tuple(sources)
+    return field if wanted == field.sources else field.model_copy(update={"sources": wanted})
 
 
-def _fit(field: UserField, arrival: UserField, index: SourceIndex) -> bool:
-    if {field.rule, arrival.rule} & {"any", "all"}:
-        return field.rule == arrival.rule  # an opt-out must not be outvoted
-    columns = (index.find(source)[1] for source in field.sources + arrival.sources)
-    types = {column.data_type for column in columns if column and column.data_type}
-    return len(types) < 2 or shared_type(types) is not None
+def _types(sources: Iterable[str], index: SourceIndex) -> set[DataType]:
+    columns = (index.find(source)[1] for source in sources)
+    return {column.data_type for column in columns if column and column.data_type}
+
+
+def _fits(entry: _Growing, field: UserField, types: set[DataType], index: SourceIndex) -> bool:
+    if {entry.field.rule, field.rule} & {"any", "all"}:
+        return entry.field.rule == field.rule  # an opt-out must not be outvoted
+    if entry.types is None:
+        entry.types = _types(entry.sources, index)
+    together = entry.types | types
+    return len(together) < 2 or shared_type(together) is not None

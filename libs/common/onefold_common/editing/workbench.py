@@ -73,10 +73,13 @@ class Workbench:
     MAX_TYPES = 1_000
     MAX_TABLES = 10_000
     MAX_FIELDS = 10_000  # BigQuery's limit on the columns of a table
+    MAX_ENTRIES = 200_000  # fields of all tables, and sources of all profile fields
+    MAX_MOVES = 200_000  # renaming a type moves all its columns, so few edits can be much work
 
     def __init__(self, configuration: Configuration) -> None:
         self._opened = configuration
         self._fields: dict[str, Named[TableField]] = {}
+        self._moves = 0
         self.region = configuration.default_phone_region
         self.types = Named("identifier type", configuration.identifier_types, self.MAX_TYPES)
         self.tables = Named("table", configuration.tables, self.MAX_TABLES)
@@ -96,6 +99,9 @@ class Workbench:
         self.fields(table).update(field, identifier_type=kind, **more)
 
     def move_columns(self, kind: str, to: str | None) -> None:
+        self._moves += len(self._columns[kind])
+        if self._moves > self.MAX_MOVES:
+            raise BadInput("These edits change too many columns at once.", "Send them in parts.")
         for table, field in list(self._columns[kind]):
             self.set_identifier(table, field, to)
 
@@ -110,7 +116,7 @@ class Workbench:
     def result(self) -> Configuration:
         for table, fields in self._fields.items():
             self.tables.update(table, fields=tuple(fields))
-        return self._opened.model_copy(
+        edited = self._opened.model_copy(
             update={
                 "default_phone_region": self.region,
                 "identifier_types": tuple(self.types),
@@ -118,3 +124,13 @@ class Workbench:
                 "user_model": tuple(self.user_model),
             }
         )
+        if _entries(edited) > self.MAX_ENTRIES and _entries(edited) > _entries(self._opened):
+            raise BadInput(
+                f"A configuration holds {self.MAX_ENTRIES:,} fields and sources at most."
+            )
+        return edited
+
+
+def _entries(configuration: Configuration) -> int:
+    sources = sum(len(field.sources) for field in configuration.user_model or ())
+    return sources + sum(len(table.fields) for table in configuration.tables)

@@ -35,10 +35,11 @@ async def latest_version(workspace: Workspace) -> Registered:
 
 @router.get("")
 async def read_registry(workspace: Reader) -> RegistryView:
-    registry = (await workspace.standing()).registry
-    if registry.configuration is None:
-        raise HttpProblem("not_found", "No datasource is activated.", "Finish the wizard first.")
-    return registry
+    standing = await workspace.standing()
+    if standing.registry.configuration is None:
+        remedy = "Wait a moment." if standing.stage == "preparing" else "Finish the wizard first."
+        raise HttpProblem("not_found", "No datasource is registered yet.", remedy)
+    return standing.registry
 
 
 @router.patch("/fields")

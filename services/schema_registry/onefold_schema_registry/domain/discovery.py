@@ -9,7 +9,7 @@ from onefold_common.contracts.analysis import (
     AnalysisProgressed,
 )
 from onefold_common.contracts.checks import SourceIndex
-from onefold_common.contracts.configuration import Configuration, Table, UserField
+from onefold_common.contracts.configuration import Configuration, Table
 from onefold_common.contracts.envelope import Message, Note
 from onefold_common.contracts.registry import (
     AddTables,
@@ -21,7 +21,13 @@ from onefold_common.contracts.registry import (
 from onefold_common.contracts.user_model import fold_user_model
 from onefold_common.contracts.work import PATIENCE, SILENCE, Failure
 from onefold_common.editing.apply import apply_edits
-from onefold_common.editing.following import follow_table_types, join, without_empty_types
+from onefold_common.editing.following import (
+    Share,
+    follow_table_types,
+    join,
+    withdraw,
+    without_empty_types,
+)
 from onefold_common.messaging.effects import CancelTimer, Outcome, Refused, SetTimer
 from onefold_schema_registry.domain.state import Registry
 from onefold_schema_registry.domain.versions import commit, in_a_list
@@ -131,13 +137,10 @@ def _merged(known: Configuration, found: Configuration, taken: Collection[str]) 
         }
     )
     index = SourceIndex(merged)
-    arrivals: list[tuple[str, UserField]] = [
-        (owner.name, field.model_copy(update={"sources": (source,)}))
-        for field in found.user_model or ()
-        for source in field.sources
-        if (owner := index.find(source)[0]) and owner.name in taken
-    ]
-    return merged.model_copy(update={"user_model": join(known.user_model or (), arrivals, index)})
+    declined = {table.name for table in found.tables}.difference(taken)
+    wanted, _ = withdraw(found.user_model or (), declined, SourceIndex(found))
+    shares = (Share(field=field) for field in wanted)
+    return merged.model_copy(update={"user_model": join(known.user_model or (), shares, index)})
 
 
 def _summary(old: Configuration, new: Configuration) -> str:

@@ -1,13 +1,23 @@
 """An uploaded configuration, completed from the registry where it says nothing."""
 
+from typing import TypeVar
+
 from onefold_common.contracts.add_only import refuse_changes
-from onefold_common.contracts.configuration import Configuration, IdentifierType, Table, TableField
+from onefold_common.contracts.configuration import (
+    Configuration,
+    IdentifierType,
+    Table,
+    TableField,
+    UserField,
+)
 from onefold_common.contracts.registry import UploadConfiguration
 from onefold_common.editing.apply import known_region
 from onefold_common.editing.following import follow_table_types
 from onefold_common.messaging.effects import Outcome, Refused
 from onefold_schema_registry.domain.state import Registry
 from onefold_schema_registry.domain.versions import commit
+
+Presented = TypeVar("Presented", TableField, UserField)
 
 
 def upload(registry: Registry, command: UploadConfiguration) -> Outcome[Registry]:
@@ -36,7 +46,9 @@ def _completed(uploaded: Configuration, registered: Configuration) -> Configurat
         }
     )
     if uploaded.user_model is not None:
-        return completed
+        known = {field.name: field for field in registered.user_model or ()}
+        model = tuple(_presented(field, known.get(field.name)) for field in uploaded.user_model)
+        return completed.model_copy(update={"user_model": model})
     with_model = completed.model_copy(update={"user_model": registered.user_model})
     return follow_table_types(registered, with_model, {})[0]
 
@@ -67,14 +79,22 @@ def _completed_table(table: Table, known: Table | None) -> Table:
 
 
 def _completed_field(field: TableField, known: TableField | None) -> TableField:
+    if known and field.data_type is None:
+        facts = {"data_type", "repeated", "looks_shared", "evidence", "doubtful"}
+        field = field.model_copy(update={fact: getattr(known, fact) for fact in facts})
+    return _presented(field, known)
+
+
+def _presented(field: Presented, known: Presented | None) -> Presented:
+    """An entry with no label says nothing of how the field is shown, unless it hides it."""
+    if field.label:
+        return field
     if known is None:
-        return field.model_copy(update={"label": field.label or field.name})
-    return known.model_copy(
+        return field.model_copy(update={"label": field.name})
+    return field.model_copy(
         update={
-            "identifier_type": field.identifier_type,
-            "data_type": field.data_type or known.data_type,
-            "label": field.label or known.label,
-            "description": field.description or ("" if field.label else known.description),
-            "visible": field.visible and (bool(field.label) or known.visible),
+            "label": known.label,
+            "description": field.description or known.description,
+            "visible": field.visible and known.visible,
         }
     )

@@ -6,10 +6,11 @@ from pydantic import Field
 
 from onefold_common.contracts.analysis import Analysis
 from onefold_common.contracts.base import Contract
-from onefold_common.contracts.configuration import Configuration, UserField
+from onefold_common.contracts.configuration import Configuration
 from onefold_common.contracts.connections import DatasetChoice, Datasource
 from onefold_common.contracts.envelope import Command
 from onefold_common.contracts.wizard import DraftPreview, Step, WizardStage, WizardView
+from onefold_common.editing.following import Shelved
 from onefold_common.editing.history import History, require_current
 from onefold_common.messaging.effects import Refused
 
@@ -34,7 +35,7 @@ class Wizard(Contract):
     step: Step = 1
     preview: DraftPreview | None = None
     history: History = History()
-    shelf: dict[str, tuple[UserField, ...]] = Field(default_factory=dict)
+    shelf: dict[str, Shelved] = Field(default_factory=dict)
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
