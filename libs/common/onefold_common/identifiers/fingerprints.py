@@ -6,10 +6,17 @@ from sqlglot import exp
 
 from onefold_common.warehouse.sql import sql
 
+PROOF_BITS = 24
+
 
 def fingerprint(values: Sequence[exp.Expr | str | int], salt: int = 0) -> exp.Expr:
     """64 bits for several values. A collision is answered with the next salt."""
-    together = sql("TO_JSON_STRING(STRUCT(@values))", values=values)
+    # The JSON holds the names too, so they must not be those of whichever columns are passed.
+    members = [
+        exp.PropertyEQ(this=exp.to_identifier(f"v{place}"), expression=sql("@value", value=value))
+        for place, value in enumerate(values)
+    ]
+    together = sql("TO_JSON_STRING(STRUCT(@members))", members=members)
     if salt:  # DuckDB's quick hash would collide again under any salt
         together = sql("TO_HEX(SHA256(CONCAT(@salt, @text)))", salt=str(salt), text=together)
     return sql("FARM_FINGERPRINT(@together)", together=together)
@@ -25,10 +32,11 @@ def node(type_name: exp.Expr | str, comparable: exp.Expr, salt: int) -> exp.Expr
 
 
 def proof(comparable: exp.Expr) -> exp.Expr:
-    """31 more bits: one node with two proofs is two identifiers."""
+    """More bits: one node with two proofs is two identifiers."""
     return sql(
-        "IF(@value IS NULL, NULL, FARM_FINGERPRINT(CONCAT('###', @value)) & 2147483647)",
+        "IF(@value IS NULL, NULL, FARM_FINGERPRINT(CONCAT('###', @value)) & @mask)",
         value=comparable,
+        mask=(1 << PROOF_BITS) - 1,
     )
 
 

@@ -4,7 +4,7 @@ from sqlglot import exp
 
 from onefold_common.identifiers import fingerprints
 from onefold_common.identifiers.normalise import comparable
-from onefold_common.profiles.links import MAX_COLUMNS, slot_columns, tag
+from onefold_common.profiles.links import slot_columns, tag
 from onefold_common.profiles.reading import SEPARATOR, Reading, Slot
 from onefold_common.warehouse.sql import named, query, sql, union_all
 
@@ -14,8 +14,8 @@ _PAIRS = """
     WITH combinations AS (SELECT * FROM @combinations),
     items AS (
         SELECT key, node, tag,
-               ROW_NUMBER() OVER (PARTITION BY key ORDER BY tag & @mask, MIN(value)) AS turn
-        FROM @items WHERE node IS NOT NULL GROUP BY key, node, tag),
+               ROW_NUMBER() OVER (PARTITION BY key ORDER BY place, MIN(value)) AS turn
+        FROM @items WHERE node IS NOT NULL GROUP BY key, node, tag, place),
     kept AS (SELECT * FROM items WHERE turn <= @most)
     SELECT @source AS source, c.key, p.node_1 IS NULL AS leads, c.first_seen, c.last_seen,
            c.row_count, p.node_0, p.tag_0, p.node_1, p.tag_1, @padding
@@ -54,7 +54,6 @@ def links_of(
             _PAIRS,
             combinations=combined,
             items=union_all([items(reading, slot, shared, aliases) for slot in reading.slots]),
-            mask=MAX_COLUMNS - 1,
             most=MAX_IDENTIFIERS_PER_ROW,
             source=reading.stored.number,
             padding=padding,
@@ -73,7 +72,7 @@ def links_of(
 def items(
     reading: Reading, slot: Slot, rows: exp.Query, aliases: exp.Table | None = None
 ) -> exp.Query:
-    """(key, node, tag, type, value) of one slot of rows (key, raw_0, ...). Junk has no node."""
+    """(key, node, tag, place, type, value) of a slot of rows (key, raw_0, ...). Junk: no node."""
     raws = query(
         f"SELECT DISTINCT key, raw FROM @rows AS r, UNNEST(SPLIT(raw_{slot.place}, @mark)) AS raw"
         if slot.path.repeated
@@ -82,7 +81,8 @@ def items(
         mark=SEPARATOR,
     )
     return query(
-        "SELECT key, node, tag, @type AS type, value FROM @rows",
+        "SELECT key, node, tag, @place AS place, @type AS type, value FROM @rows",
+        place=slot.place,
         type=reading.kinds.numbers[slot.kind.name],
         rows=_identified(reading, raws, {"": slot}, aliases),
     )

@@ -1,7 +1,7 @@
 """The links table: a row for each combination of identifiers that a source table holds.
 
 A row has slots, strongest first. Each holds an identifier's `node` and a `tag`, which packs its
-proof, its type's number and its column's. Values stay in the copies. A table with an array of
+column's place, its type's number and its proof. Values stay in the copies. A table with an array of
 identifiers, or more columns than fit, has a row for each pair instead, beside one that `leads`.
 """
 
@@ -11,12 +11,13 @@ from itertools import combinations
 
 from sqlglot import exp
 
+from onefold_common.identifiers.fingerprints import PROOF_BITS
 from onefold_common.warehouse.literals import Shape
 from onefold_common.warehouse.sql import query, sql, union_all
 
 MAX_WIDTH = 8
-PLACE_BITS = TYPE_BITS = 10
-MAX_COLUMNS, MAX_TYPES = 1 << PLACE_BITS, 1 << TYPE_BITS
+TYPE_BITS = 10
+MAX_COLUMNS = MAX_TYPES = 1 << TYPE_BITS
 
 ROW_SHAPE: Shape = {
     "source": "INT64",
@@ -30,10 +31,9 @@ SLOT_COLUMNS = ("node", "tag")
 
 _OF_SLOT = {
     "node": "node_{0}",
-    "tag": "tag_{0}",
-    "type": f"((tag_{{0}} >> {PLACE_BITS}) & {MAX_TYPES - 1})",
-    "place": f"(tag_{{0}} & {MAX_COLUMNS - 1})",
-    "typed_proof": f"(tag_{{0}} >> {PLACE_BITS})",
+    "type": f"((tag_{{0}} >> {PROOF_BITS}) & {MAX_TYPES - 1})",
+    "place": f"(tag_{{0}} >> {PROOF_BITS + TYPE_BITS})",
+    "typed_proof": f"(tag_{{0}} & {(MAX_TYPES << PROOF_BITS) - 1})",
     "slot": "{0}",
 }
 
@@ -52,8 +52,8 @@ def of_slot(name: str, slot: int) -> str:
 
 
 def tag(proof: exp.Expr, type_number: int, place: int) -> exp.Expr:
-    field = type_number << PLACE_BITS | place
-    return sql("@proof * @shift + @field", proof=proof, shift=MAX_TYPES * MAX_COLUMNS, field=field)
+    field = (place << TYPE_BITS | type_number) << PROOF_BITS
+    return sql("@proof + @field", proof=proof, field=field)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from onefold_common.warehouse.literals import no_rows
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import query, sql, union_all
 
-_SHAPE = {"key": "INT64", "node": "INT64", "tag": "INT64", "type": "INT64", "value": "STRING"}
+_SHAPE = dict.fromkeys(("key", "node", "tag", "place", "type"), "INT64") | {"value": "STRING"}
 
 # Of an identifier's spellings, the plain one if any row had it.
 _PLAINEST = """
@@ -46,7 +46,7 @@ class Spellings:
         *,
         by_key: bool = False,
     ) -> exp.Query:
-        """(key, node, tag, type, value) of each spelling. Junk has no node. `key` is 0 unless asked."""
+        """The `items` of every table, once each: `key` is 0 unless it is asked for."""
         branches = []
         for reading, rows in self.tables:
             if keys is not None:

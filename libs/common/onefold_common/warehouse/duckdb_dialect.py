@@ -16,9 +16,15 @@ def render(statement: exp.Expr) -> str:
 def _fingerprint(generator: Generator, node: exp.FarmFingerprint) -> str:
     # Any good hash serves. The engine notices when a DuckDB release changes this one.
     values = node.expressions
-    if isinstance(values[0], exp.JSONFormat) and isinstance(values[0].this, exp.Struct):
-        values = values[0].this.expressions  # GoogleSQL's way to hash several values
+    if isinstance(values[0], exp.JSONFormat) and _is_named_struct(values[0].this):
+        # GoogleSQL's way to hash several values.
+        values = [pair.expression for pair in values[0].this.expressions]
     return f"CAST({generator.func('HASH', *values)} >> 1 AS BIGINT)"
+
+
+def _is_named_struct(node: exp.Expr) -> bool:
+    members = node.expressions if isinstance(node, exp.Struct) else []
+    return bool(members) and all(isinstance(member, exp.PropertyEQ) for member in members)
 
 
 def _lower_hex(generator: Generator, node: exp.LowerHex) -> str:

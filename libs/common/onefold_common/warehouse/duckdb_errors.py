@@ -18,7 +18,7 @@ def explained(error: duckdb.Error) -> OnefoldError:
         return OnefoldError("The disk is full.", "Free some space and run again.")
     if isinstance(error, duckdb.TransactionException):
         return Outage("Another run was writing to the target.", "Run again.")
-    if isinstance(
+    if type(error) is duckdb.Error or isinstance(  # Parquet's decoder raises the bare kind
         error, duckdb.IOException | duckdb.ConversionException | duckdb.InvalidInputException
     ):
         return BadInput(

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
+from onefold_common.identifiers.fingerprints import PROOF_BITS
 from onefold_common.profiles.kinds import Kinds
-from onefold_common.profiles.links import MAX_TYPES, Links, of_slot
+from onefold_common.profiles.links import Links, of_slot
 from onefold_common.profiles.spellings import Spellings
 from onefold_common.profiles.state import Ledger
 from onefold_common.warehouse.protocol import Warehouse
@@ -14,7 +15,7 @@ from onefold_common.warehouse.sql import query, union_all
 
 # A weak identifier's hub is a strong one from its rows. Most have only that one to follow.
 _NODES = """
-    SELECT node, MIN(typed_proof) & @type_mask AS type, COUNT(*) AS mentions,
+    SELECT node, MIN(typed_proof) >> @proof_bits AS type, COUNT(*) AS mentions,
            MIN(typed_proof) <> MAX(typed_proof) AS collides,
            MIN(hub) AS hub, MIN(hub) <> MAX(hub) AS forks
     FROM @mentions GROUP BY node"""
@@ -54,7 +55,7 @@ def build_graph(
     kinds = Kinds(ledger)
     mentions = union_all([_with_hub(links, slot, kinds) for slot in range(links.width)])
     nodes, pairs = warehouse.store_all({
-        "nodes": query(_NODES, mentions=mentions, type_mask=MAX_TYPES - 1),
+        "nodes": query(_NODES, mentions=mentions, proof_bits=PROOF_BITS),
         "pairs": unblocked_pairs(links, verdicts),
     }).values()  # fmt: skip
     alike = Counter(

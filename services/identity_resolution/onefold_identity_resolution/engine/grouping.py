@@ -20,9 +20,9 @@ _SIGHTINGS = """
     SELECT p.b AS node, p.b_type AS type, p.a AS other, p.a_type AS other_type,
            COALESCE(k.label, p.a) AS person, p.last_seen
     FROM @pairs AS p LEFT JOIN @people AS k ON k.node = p.a
-    WHERE p.a_type IN (@strong) AND p.b IN (
+    WHERE p.a_type IN (@strong) AND COALESCE(p.b IN (
         SELECT node FROM @nodes WHERE forks OR hub IN (SELECT s.node FROM @shared AS s)
-        UNION ALL SELECT * FROM @in_weak_pairs)"""
+        UNION ALL SELECT * FROM @in_weak_pairs), FALSE)"""
 
 _CONTACTS = """
     SELECT * FROM @sightings WHERE node IN (

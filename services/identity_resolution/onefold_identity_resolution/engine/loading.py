@@ -146,6 +146,7 @@ def additions(
     change: TableChange,
     window: Window | None,
     erased_keys: exp.Table | None,
+    is_large: bool,
 ) -> tuple[exp.Table, exp.Query, Layout]:
     """What `append_all` needs to copy a change's new loads."""
     reading, source = Reading(change.stored, kinds), change.stored.source
@@ -164,7 +165,7 @@ def additions(
             key=column(KEY_COLUMN, ROW),
             erased=erased_keys,
         )
-    return warehouse.internal(change.stored.copy_name), rows, _layout(reading)
+    return warehouse.internal(change.stored.copy_name), rows, _layout(reading, is_large)
 
 
 def counted(
@@ -217,7 +218,7 @@ def _gaps(kept: list[int], removed: Sequence[int], floor: int) -> tuple[tuple[in
     return tuple((bounds[place - 1], bounds[place]) for place in sorted(places))
 
 
-def _layout(reading: Reading) -> Layout:
+def _layout(reading: Reading, is_large: bool) -> Layout:
     table, source = reading.stored.table, reading.stored.source
     types = {column.name: column.type for column in source.columns if not column.repeated}
     times = [
@@ -231,7 +232,7 @@ def _layout(reading: Reading) -> Layout:
         partition_by=times[0] if times else None,
         cluster_by=(LOAD_COLUMN,),
         derived_from=(source.name,),
-        varied=(LOAD_COLUMN, KEY_COLUMN, *identifiers),
+        varied=(LOAD_COLUMN, KEY_COLUMN, *identifiers * is_large),
     )
 
 

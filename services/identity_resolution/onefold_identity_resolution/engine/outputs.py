@@ -10,6 +10,8 @@ from onefold_common.profiles.state import Ledger, StoredTable
 from onefold_common.warehouse.protocol import LOAD_COLUMN, Warehouse
 from onefold_common.warehouse.sql import Scalar, column, named, query
 
+_View = tuple[str, list[str] | None, exp.Table | StoredTable]  # name, columns if known, rows
+
 _STAMPED = """
     SELECT @columns, _bpp_links.bpp_user_id
     FROM @copy AS _bpp_copy
@@ -18,7 +20,13 @@ _STAMPED = """
     WHERE @load IN (SELECT l.number FROM @loads AS l)"""
 
 
-def define_outputs(warehouse: Warehouse, ledger: Ledger, *, only_missing: bool = False) -> None:
+def claim_outputs(warehouse: Warehouse, ledger: Ledger, published: Ledger | None) -> None:
+    """Define the new views before publishing: a name that is taken must stop the run."""
+    taken = {name for name, _, _ in _views(warehouse, published)} if published else set()
+    _define(warehouse, [view for view in _views(warehouse, ledger) if view[0] not in taken])
+
+
+def settle_outputs(warehouse: Warehouse, ledger: Ledger) -> None:
     """Bring the views into line with the ledger, then drop what nothing reads any more.
 
     A run that was killed just after publishing leaves this to the next.
@@ -27,16 +35,13 @@ def define_outputs(warehouse: Warehouse, ledger: Ledger, *, only_missing: bool =
         *map(warehouse.external, ledger.obsolete_views),
         *map(warehouse.internal, ledger.obsolete_tables),
     ]
-    left_over = [] if only_missing else [r for r in obsolete if warehouse.columns(r) is not None]
-    due = []
-    for name, names, relation in _views(warehouse, ledger):
-        present = warehouse.columns(view := warehouse.external(name))
-        outdated = names is not None and [column.name for column in present or ()] != names
-        if present is None or (not only_missing and (outdated or left_over)):
-            rows = relation if isinstance(relation, exp.Table) else _stamped(warehouse, relation)
-            due.append((view, rows if isinstance(rows, exp.Query) else _whole(rows)))
-    if due:
-        warehouse.define_views(due)
+    left_over = [relation for relation in obsolete if warehouse.columns(relation) is not None]
+
+    def is_outdated(name: str, names: list[str] | None) -> bool:
+        present = warehouse.columns(warehouse.external(name))
+        return present is None or names not in (None, [column.name for column in present])
+
+    _define(warehouse, [v for v in _views(warehouse, ledger) if left_over or is_outdated(*v[:2])])
     warehouse.drop(*left_over)
 
 
@@ -54,9 +59,7 @@ def schema_rows(configuration: Configuration) -> list[tuple[Scalar, ...]]:
     ]  # fmt: skip
 
 
-def _views(
-    warehouse: Warehouse, ledger: Ledger
-) -> Iterator[tuple[str, list[str] | None, exp.Table | StoredTable]]:
+def _views(warehouse: Warehouse, ledger: Ledger) -> Iterator[_View]:
     for name, stored in ledger.tables.items():
         yield tables.stamped_view(name), [*_shown(stored).values(), "bpp_user_id"], stored
     yield tables.USERS_VIEW, None, warehouse.internal(ledger.users_table)
@@ -64,8 +67,14 @@ def _views(
     yield tables.SCHEMA_VIEW, None, warehouse.internal(tables.SCHEMA_INFO)
 
 
-def _whole(table: exp.Table) -> exp.Query:
-    return query("SELECT * FROM @table", table=table)
+def _define(warehouse: Warehouse, views: list[_View]) -> None:
+    def rows(relation: exp.Table | StoredTable) -> exp.Query:
+        if isinstance(relation, StoredTable):
+            return _stamped(warehouse, relation)
+        return query("SELECT * FROM @table", table=relation)
+
+    if views:
+        warehouse.define_views([(warehouse.external(name), rows(of)) for name, _, of in views])
 
 
 def _stamped(warehouse: Warehouse, stored: StoredTable) -> exp.Query:

@@ -21,6 +21,7 @@ from onefold_identity_resolution.engine.loading import (
 
 # A table that grows by this many rows, and more than doubles, is quicker to link anew.
 _MANY_ROWS = 100_000
+_LARGE_SOURCE = 3_000_000
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,11 @@ class Plan:
     @property
     def touches_rows(self) -> bool:
         return any(change.touches_rows for change in self.changes)
+
+    @property
+    def is_large(self) -> bool:
+        """Whether time counts for more than the size of the copies."""
+        return sum(table.source.rows or 0 for table in self.ledger.tables.values()) > _LARGE_SOURCE
 
     @property
     def rehashed(self) -> bool:

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from onefold_common.profiles import tables
 from onefold_common.profiles.kinds import Kinds
-from onefold_common.profiles.links import MAX_COLUMNS, Links
+from onefold_common.profiles.links import Links
 from onefold_common.profiles.reading import Reading
 from onefold_common.profiles.spellings import Spellings
 from onefold_common.warehouse.protocol import Change, Warehouse
@@ -21,12 +21,20 @@ _ASSIGNED = """
     SELECT m.node, m.type, m.label, p.bpp_user_id
     FROM @members AS m LEFT JOIN @ids AS p ON p.label = m.label"""
 
+# The few with something to note are kept together: the other blocks then store nothing for it.
 _IDENTIFIERS = """
+    SELECT node, type, bpp_user_id, CAST(NULL AS STRING) AS reason, CAST(NULL AS INT64) AS component
+    FROM @assigned WHERE NOT @noted
+    UNION ALL
     SELECT m.node, m.type, m.bpp_user_id, x.reason,
-           COALESCE(c.label, IF(x.reason = 'shared_login', m.node, NULL)) AS component
-    FROM @assigned AS m LEFT JOIN @aside AS x ON x.node = m.node
+           COALESCE(c.label, IF(x.reason = 'shared_login', m.node, NULL))
+    FROM (SELECT * FROM @assigned WHERE @noted) AS m LEFT JOIN @aside AS x ON x.node = m.node
     LEFT JOIN @components AS c ON c.node = COALESCE(m.label, m.node)
     WHERE m.node NOT IN (SELECT w.node FROM @walls AS w)"""
+
+_NOTED = """
+    node IN (SELECT x.node FROM @aside AS x)
+    OR COALESCE(label, node) IN (SELECT c.node FROM @components AS c)"""
 
 _SET_ASIDE = """
     SELECT reason FROM @aside
@@ -40,11 +48,10 @@ _PREVIOUS = """
 # The old keys are still in the copies. The items of an array cannot be told apart by them.
 _REHASHED = """
     SELECT DISTINCT s.node, i.node AS old_node, i.type, i.bpp_user_id
-    FROM (SELECT key, tag, MIN(node) AS node FROM @mentions GROUP BY key, tag) AS m
-    JOIN (SELECT key, tag & @place_mask AS place, MIN(new_node) AS node
-          FROM (SELECT key, tag, @node AS new_node FROM @spellings)
-          GROUP BY key, place HAVING MIN(new_node) = MAX(new_node)) AS s
-        ON s.key = m.key AND s.place = m.tag & @place_mask
+    FROM @mentions AS m
+    JOIN (SELECT key, place, MIN(new_node) AS node
+          FROM (SELECT key, place, @node AS new_node FROM @spellings)
+          GROUP BY key, place HAVING MIN(new_node) = MAX(new_node)) AS s USING (key, place)
     JOIN @identifiers AS i ON i.node = m.node"""
 
 
@@ -85,12 +92,9 @@ def resolve_scope(warehouse: Warehouse, plan: Plan, prepared: Prepared) -> Resol
     past = _past(warehouse, plan, prepared, kinds)
     ids, succession = assign_ids(ledger.revision + 1, resolution, past)
     assigned = warehouse.store("assigned", query(_ASSIGNED, members=resolution.members, ids=ids))
+    notes = {"aside": resolution.aside, "components": resolution.components()}
     identifiers = query(
-        _IDENTIFIERS,
-        assigned=assigned,
-        aside=resolution.aside,
-        components=resolution.components(),
-        walls=walls,
+        _IDENTIFIERS, assigned=assigned, noted=sql(_NOTED, **notes), walls=walls, **notes
     )
     warehouse.discard(resolution.members, resolution.graph.pairs)
     resolved = Resolved(
@@ -124,10 +128,9 @@ def _past(warehouse: Warehouse, plan: Plan, prepared: Prepared, kinds: Kinds) ->
         rehashed = query(
             _REHASHED,
             identifiers=stored,
-            mentions=scope.stored.mentions("key", "tag"),
+            mentions=scope.stored.mentions("key", "place"),
             spellings=Spellings.in_copies(warehouse, plan.before, exact=True).every(by_key=True),
             node=kinds.node(),
-            place_mask=MAX_COLUMNS - 1,
         )
         previous = warehouse.store("previous", rehashed)
     elif scope.superseded is not None:

@@ -8,13 +8,13 @@ from sqlglot import exp
 from onefold_common.errors import BadInput
 from onefold_common.profiles import tables
 from onefold_common.profiles.kinds import Kinds
-from onefold_common.profiles.links import links_shape, slot_columns
+from onefold_common.profiles.links import links_shape
 from onefold_common.profiles.state import Ledger
 from onefold_common.warehouse.literals import literal_rows, no_rows
 from onefold_common.warehouse.protocol import LOAD_COLUMN, Change, Layout, Warehouse
 from onefold_common.warehouse.sql import Scalar, column, query, sql
 from onefold_identity_resolution.engine.loading import CopyFailed, additions
-from onefold_identity_resolution.engine.outputs import define_outputs, schema_rows
+from onefold_identity_resolution.engine.outputs import claim_outputs, schema_rows, settle_outputs
 from onefold_identity_resolution.engine.planning import Plan, with_counts
 from onefold_identity_resolution.engine.preparing import prepare
 from onefold_identity_resolution.engine.profiles import Resolved, resolve_scope
@@ -85,7 +85,7 @@ def publish(
         forgotten = (tables.OVERRULES, tables.ERASED_KEYS)
         changes = [Change(warehouse.internal(name), exp.true()) for name in forgotten] + changes
 
-    define_outputs(warehouse, ledger, only_missing=True)
+    claim_outputs(warehouse, ledger, plan.published)
     warehouse.publish(
         [change for change in changes if change.remove or change.add],
         only_if=query(
@@ -95,7 +95,7 @@ def publish(
         ),
     )
     if plan.published:
-        define_outputs(warehouse, ledger)
+        settle_outputs(warehouse, ledger)
     if must_purge:
         warehouse.purge()
     rows_read = {change.stored.table.name: change.rows_read for change in plan.changes}
@@ -111,7 +111,7 @@ def _copy(warehouse: Warehouse, plan: Plan) -> list[Change]:
             (warehouse.internal(name), no_rows(shape), Layout(varied=("node",)))
             for name, shape in tables.SHAPES.items()
         ]
-        varied = ("source", "key", *slot_columns(range(ledger.width)))
+        varied = ("source", "key", *(f"node_{slot}" for slot in range(ledger.width)))
         links = no_rows({**links_shape(ledger.width), "bpp_user_id": "INT64"})
         layout = Layout(cluster_by=("source", "key"), varied=varied)
         wanted.append((warehouse.internal(tables.LINKS), links, layout))
@@ -121,7 +121,9 @@ def _copy(warehouse: Warehouse, plan: Plan) -> list[Change]:
         copy = warehouse.internal(change.stored.copy_name)
         exists = warehouse.columns(copy) is not None
         if change.added or not exists:
-            wanted.append(additions(warehouse, kinds, change, plan.window, erased_keys))
+            wanted.append(
+                additions(warehouse, kinds, change, plan.window, erased_keys, plan.is_large)
+            )
         if exists and change.dead:
             between = "@load > @low AND @load < @high"
             dead = [
@@ -157,7 +159,9 @@ def _users(
         return []
     rows = users.rows(profiles, warehouse.step("user_keys", users.keys(links)))
     if is_new:
-        layout = Layout(cluster_by=("bpp_user_id",), varied=users.identifier_fields())
+        layout = Layout(
+            cluster_by=("bpp_user_id",), varied=users.identifier_fields() * plan.is_large
+        )
         warehouse.append_all([(table, rows.limit(0), layout)])
     return [Change(table, replaced, rows)]
 

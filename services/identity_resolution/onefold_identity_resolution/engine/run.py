@@ -23,7 +23,7 @@ from onefold_identity_resolution.engine.loading import (
     Window,
     find_unreadable,
 )
-from onefold_identity_resolution.engine.outputs import define_outputs
+from onefold_identity_resolution.engine.outputs import settle_outputs
 from onefold_identity_resolution.engine.planning import Request, make_plan
 from onefold_identity_resolution.engine.presentation import with_presentation
 from onefold_identity_resolution.engine.publication import STEPS, Published, publish
@@ -151,7 +151,7 @@ class _Run:
         warehouse = self.warehouse
         published, inbox = read_ledger(warehouse), Inbox()
         if published:
-            define_outputs(warehouse, published)
+            settle_outputs(warehouse, published)
             inbox = read_inbox(warehouse)
         ((hash_probe,),) = warehouse.rows(query("SELECT @probe", probe=probe()))
         plan = make_plan(warehouse, published, request, self.sound, hash_probe)

@@ -92,8 +92,18 @@ class UserTable:
         joins = " ".join(
             f"LEFT JOIN @{name} AS {name} ON {name}.bpp_user_id = p.bpp_user_id" for name in joined
         )
-        text = f"SELECT p.bpp_user_id, p.is_anonymous, @values FROM @profiles AS p {joins}"
-        return query(text, values=values, profiles=profiles, **joined)
+        # Profiles with no row to draw on need no joins, and are stored in next to no space.
+        text = f"""SELECT p.bpp_user_id, p.is_anonymous, @values
+                   FROM (SELECT * FROM @profiles WHERE @has_rows) AS p {joins}
+                   UNION ALL SELECT bpp_user_id, is_anonymous, @nulls FROM @profiles
+                   WHERE NOT @has_rows"""
+        has_rows = sql(
+            "COALESCE(bpp_user_id IN (SELECT k.bpp_user_id FROM @keys AS k), FALSE)", keys=keys
+        )
+        nulls = [None] * len(values)
+        return query(
+            text, values=values, nulls=nulls, profiles=profiles, has_rows=has_rows, **joined
+        )
 
     def _rows(
         self, table: StoredTable, values: list[exp.Expr], keys: exp.Table | exp.Query
