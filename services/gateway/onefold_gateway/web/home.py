@@ -1,7 +1,9 @@
 """The pages of an activated customer's own numbers: home, runs and what was set aside."""
 
 from bisect import bisect_left
+from functools import cache
 from typing import NamedTuple
+from zoneinfo import available_timezones
 
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
@@ -37,6 +39,11 @@ def size_bands(profile_sizes: dict[int, int]) -> list[SizeBand]:
     return bands[: bisect_left(_SIZE_BANDS, max([5, *profile_sizes])) + 1]
 
 
+@cache
+def _time_zones() -> list[str]:
+    return ["UTC", *sorted(available_timezones() - {"UTC"})]
+
+
 @router.get("/pulse")
 async def pulse(visit: AnyVisit) -> Response:
     return PlainTextResponse(visit.pulse)
@@ -49,7 +56,7 @@ async def welcome(visit: AnyVisit) -> Response:
 
 @router.get("/")
 async def home(visit: AnyVisit) -> Response:
-    return visit.expect(visit.landing == "/").render("home/home.html")
+    return visit.expect(visit.landing == "/").render("home/home.html", time_zones=_time_zones())
 
 
 @router.get("/overview")

@@ -1,4 +1,4 @@
-"""The picture of a profile: its identifiers in columns, by distance from the strongest."""
+"""The picture of a profile: its identifiers in columns, by distance from a central one."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from onefold_common.contracts.profiles import Identifier, Link, Profile, ProfileIdentifier
 
 NODES_DRAWN = 16
-NODE_WIDTH, NODE_HEIGHT = 250, 48
-_COLUMN, _ROW, _MARGIN = NODE_WIDTH + 200, NODE_HEIGHT + 16, 44
+NODE_WIDTH, NODE_HEIGHT = 236, 48
+_ROOTS_TRIED = 8
+_COLUMN, _ROW, _MARGIN = NODE_WIDTH + 184, NODE_HEIGHT + 16, 44
 
 _Key = tuple[str, str]
 
@@ -17,6 +18,8 @@ class Node:
     identifier: ProfileIdentifier
     x: int
     y: int  # of its middle
+    parent: "Node | None"
+    link: Link | None  # to its parent
 
 
 @dataclass(frozen=True)
@@ -40,15 +43,19 @@ def draw_graph(profile: Profile) -> Graph:
     for link in profile.links:
         neighbours[_key(link.left)].setdefault(_key(link.right), link)
         neighbours[_key(link.right)].setdefault(_key(link.left), link)
-    depths, parents = _walk(list(members), neighbours)
+    ranked = list(members)
+    walks = [_walk([root, *ranked], neighbours) for root in ranked[:_ROOTS_TRIED]]
+    depths, parents = min(walks, key=lambda walk: max(walk[0].values()))
 
     rows = Counter(depths.values())
-    height = max(rows.values(), default=1) * _ROW
+    height = max(rows.values()) * _ROW
     placed: Counter[int] = Counter()
-    nodes = {}
+    nodes: dict[_Key, Node] = {}
     for key, depth in depths.items():
         y = round(height * (placed[depth] + 0.5) / rows[depth])
-        nodes[key] = Node(members[key], 1 + depth * _COLUMN, y)
+        parent = parents[key]
+        via = (nodes[parent], neighbours[key][parent]) if parent else (None, None)
+        nodes[key] = Node(members[key], 1 + depth * _COLUMN, y, *via)
         placed[depth] += 1
 
     order = list(nodes)
@@ -58,7 +65,7 @@ def draw_graph(profile: Profile) -> Graph:
         for end in order[place + 1 :]
         if (link := neighbours[start].get(end))
     ]
-    width = max(depths.values(), default=0) * _COLUMN + NODE_WIDTH + _MARGIN
+    width = max(depths.values()) * _COLUMN + NODE_WIDTH + _MARGIN
     return Graph(list(nodes.values()), edges, width, height)
 
 

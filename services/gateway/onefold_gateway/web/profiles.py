@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter, Response
 
-from onefold_common.contracts.profiles import Identifier
 from onefold_common.profiles.reader import ProfileReader
+from onefold_gateway.api.profiles import TypedIdentifier
 from onefold_gateway.web import profile_graph
 from onefold_gateway.web.visit import ActiveVisit
 
@@ -17,7 +17,7 @@ async def lookup_form(visit: ActiveVisit) -> Response:
 
 
 @router.post("/profiles")
-async def look_up(visit: ActiveVisit, identifier: Identifier) -> Response:
+async def look_up(visit: ActiveVisit, identifier: TypedIdentifier) -> Response:
     profile = await visit.workspace.in_warehouse(
         lambda warehouse: ProfileReader(warehouse).profile(identifier)
     )

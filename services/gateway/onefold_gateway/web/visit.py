@@ -59,7 +59,14 @@ class Visit(Standing):
         return anchor(
             (self.stage, wizard.source, wizard.revision, wizard.analysis, wizard.preview),
             (registry.version, discovery, registry.integrity),
-            (runs.running, runs.progress, runs.counts, runs.failure, self.published),
+            (
+                runs.next_update,
+                runs.running,
+                runs.progress,
+                runs.counts,
+                runs.failure,
+                self.published,
+            ),
         )
 
     @property

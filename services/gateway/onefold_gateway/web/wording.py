@@ -46,12 +46,12 @@ RULES: dict[Rule, str] = {
     "list": "Keep all values",
 }
 RULE_MEANINGS: dict[Rule, str] = {
-    "priority": "Takes the value from the first source that has one.",
-    "latest": "Takes the value from the newest row, whichever source it is in.",
-    "earliest": "Takes the value from the oldest row, whichever source it is in.",
-    "most_frequent": "Takes the value that occurs most often.",
-    "min": "Takes the smallest number or the earliest date.",
-    "max": "Takes the largest number or the latest date.",
+    "priority": "The first source that has a value gives it.",
+    "latest": "The newest row wins, whatever its source.",
+    "earliest": "The oldest row wins, whatever its source.",
+    "most_frequent": "The value that occurs most often wins.",
+    "min": "The smallest number or earliest date wins.",
+    "max": "The largest number or latest date wins.",
     "sum": "Adds all the values up.",
     "any": "One yes is enough.",
     "all": "One no wins, which is right for consent.",

@@ -8,6 +8,9 @@ import { release } from "./morph.js";
 import { tell, toast } from "./overlays.js";
 import { holdRedraws, redraw } from "./page.js";
 
+// Not `element.dataset`: in a form, a control called "dataset" takes that name over.
+const declared = (element, name) => element.getAttribute(`data-${name}`);
+
 export function valueOf(control) {
   if (control.type === "checkbox" && !control.hasAttribute("value")) return control.checked;
   if (control.value === "" && "optional" in control.dataset) return null;
@@ -36,9 +39,10 @@ export async function perform(source, button, request) {
   if (error) error.textContent = "";
   button?.setAttribute("aria-busy", "true");
   const resumeRedraws = holdRedraws();
-  const { then, toast: said } = source.dataset;
+  const [then, said] = [declared(source, "then"), declared(source, "toast")];
+  let reply;
   try {
-    await request();
+    reply = await request();
   } catch (refusal) {
     resumeRedraws();
     button?.removeAttribute("aria-busy");
@@ -50,17 +54,17 @@ export async function perform(source, button, request) {
   if (then) return location.assign(then);
   resumeRedraws();
   source.closest("dialog")?.close();
-  source.dispatchEvent(new Event("performed", { bubbles: true }));
+  source.dispatchEvent(new CustomEvent("performed", { bubbles: true, detail: reply }));
   await redraw();
   button?.removeAttribute("aria-busy");
   if (said) toast(said);
 }
 
-const fixedBody = (element) => JSON.parse(element.dataset.body ?? "{}");
+const fixedBody = (element) => JSON.parse(declared(element, "body") ?? "{}");
 
 on("submit", "form[data-api]", (form, event) => {
   event.preventDefault();
-  perform(form, event.submitter, async () => call(form.dataset.api, await readForm(form, fixedBody(form))));
+  perform(form, event.submitter, async () => call(declared(form, "api"), await readForm(form, fixedBody(form))));
 });
 on("click", "button[data-api]", (button) => {
   perform(button, button, () => call(button.dataset.api, fixedBody(button)));

@@ -23,7 +23,7 @@ export async function call(route, body, moreHeaders = {}) {
   const address = new URL(path, location.href);
   // Naming the datasource keeps a forgotten tab from changing the one that came after it.
   const { datasource } = document.getElementById("page").dataset;
-  if (datasource) address.searchParams.set("datasource", datasource);
+  if (datasource && method !== "GET") address.searchParams.set("datasource", datasource);
   const content = body instanceof File
     ? { body, headers: headers("application/octet-stream") }
     : { body: JSON.stringify(body), headers: { ...headers(), ...moreHeaders } };

@@ -41,7 +41,7 @@ on("click", "[data-bulk]", async (button) => {
   try {
     if (everything()) rows = await call(`GET ${location.pathname}/matches${location.search}`);
   } catch (refusal) {
-    return tell("That change was not saved", refusal.message);
+    return tell("Your change was not saved", refusal.message);
   }
   autosave(route, { revision, edits: rows.map((row) => ({ ...edit, ...row })) }, (saved) => {
     if (!saved) return;

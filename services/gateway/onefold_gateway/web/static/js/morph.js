@@ -4,7 +4,7 @@ import { on } from "./dom.js";
 
 const CONTROLS = "input, select, textarea";
 const unsaved = new WeakSet();
-for (const event of ["input", "change"]) on(event, CONTROLS, (control) => unsaved.add(control));
+on("input", CONTROLS, (control) => unsaved.add(control));
 
 export const isUnsaved = (control) => unsaved.has(control);
 export const markUnsaved = (control) => unsaved.add(control);

@@ -1,6 +1,7 @@
 // Dialogs, menus, tips and toasts.
 import { all, byId, on } from "./dom.js";
 import { release } from "./morph.js";
+import { redraw } from "./page.js";
 
 const TOAST_MS = 5000;
 
@@ -39,6 +40,7 @@ document.addEventListener("close", ({ target }) => {
     release(form.elements);
   }
   for (const error of all(".form-error", target)) error.textContent = "";
+  redraw(); // it was left out of redraws while it was open
 }, true);
 
 document.addEventListener("click", ({ target }) => {

@@ -47,6 +47,7 @@ async function watch() {
   }
 }
 watch();
+addEventListener("pageshow", (event) => event.persisted && location.reload());
 
 // Search and filter forms apply as the person types, and keep their place in the address.
 let typing;

@@ -53,7 +53,7 @@ export async function autosave(route, change, settled = () => {}) {
     settled(true);
   } catch (refusal) {
     settled(false);
-    tell(refusal.status === 409 ? "Someone else got there first" : "That change was not saved", refusal.message);
+    tell("Your change was not saved", refusal.message);
   }
   await queue;
   if (!waiting) await redraw();
