@@ -41,8 +41,13 @@ def literal_rows(warehouse: Warehouse, shape: Shape, rows: Iterable[Sequence[Sca
 def _listed(shape: Shape, rows: Sequence[Sequence[Scalar]]) -> exp.Query:
     if not rows:
         return no_rows(shape)
+
+    def literal(value: Scalar, kind: str) -> exp.Expr:
+        """BigQuery takes a bare NULL in a row for an INT64."""
+        return sql(f"CAST(NULL AS {kind})") if value is None else exp.convert(value)
+
     values = exp.Values(
-        expressions=[exp.Tuple(expressions=[exp.convert(v) for v in row]) for row in rows],
+        expressions=[exp.Tuple(expressions=[*map(literal, row, shape.values())]) for row in rows],
         alias=exp.TableAlias(this=identifier("listed"), columns=[*map(identifier, shape)]),
     )
     typed = [
