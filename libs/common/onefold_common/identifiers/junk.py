@@ -1,8 +1,7 @@
-"""Values that stand for nobody, as one regular expression for each format."""
+"""Values that stand for nobody, plain and hashed."""
 
 import hashlib
 import re
-from collections.abc import Iterable
 from functools import cache
 
 from onefold_common.contracts.configuration import Format
@@ -47,31 +46,36 @@ _FORMAT_PATTERNS: dict[Format, tuple[str, ...]] = {
     ),
 }
 
-_DIGEST_PREFIX = 20  # 80 bits tell a digest from any other, and keep the expression short
+DIGEST_PREFIX = 16  # 64 bits tell these few digests from any other
 
 
 @cache
 def junk_pattern(
     identifier_format: Format, values: tuple[str, ...] = (), patterns: tuple[str, ...] = ()
 ) -> str:
-    """RE2, unanchored, for junk in any letter case, plain or hashed."""
-    words = (*_WORDS, *_PLACEHOLDERS.get(identifier_format, ()), *map(str.strip, values))
-    hashed = {case for word in words for case in (word, word.lower(), word.upper(), word.title())}
-    if identifier_format == "email":
-        hashed |= {f"{box}@{domain}" for box in _NO_MAILBOX for domain in _USUAL_DOMAINS}
-    prefixes = sorted(hashlib.sha256(w.encode()).hexdigest()[:_DIGEST_PREFIX] for w in hashed)
+    """RE2, unanchored, for plain junk in any letter case."""
     choices = (
-        *map(_literal, words),
+        *map(_literal, _words(identifier_format, values)),
         *_PATTERNS,
         *_FORMAT_PATTERNS.get(identifier_format, ()),
         *(f"(?:{pattern})" for pattern in patterns),
-        f"{_one_of(prefixes)}[0-9a-f]{{{64 - _DIGEST_PREFIX}}}",
     )
-    return f"(?i:{_one_of(choices)})"
+    return f"(?i:{'|'.join(choices)})"
 
 
-def _one_of(choices: Iterable[str]) -> str:
-    return f"(?:{'|'.join(choices)})"
+@cache
+def junk_digests(identifier_format: Format, values: tuple[str, ...] = ()) -> tuple[str, ...]:
+    """For each hex digit, the starts of the junk digests that begin with it."""
+    words = _words(identifier_format, values)
+    hashed = {case for word in words for case in (word, word.lower(), word.upper(), word.title())}
+    if identifier_format == "email":
+        hashed |= {f"{box}@{domain}" for box in _NO_MAILBOX for domain in _USUAL_DOMAINS}
+    starts = sorted(hashlib.sha256(word.encode()).hexdigest()[:DIGEST_PREFIX] for word in hashed)
+    return tuple(" ".join(s for s in starts if s[0] == digit) for digit in "0123456789abcdef")
+
+
+def _words(identifier_format: Format, values: tuple[str, ...]) -> tuple[str, ...]:
+    return (*_WORDS, *_PLACEHOLDERS.get(identifier_format, ()), *map(str.strip, values))
 
 
 def _literal(word: str) -> str:

@@ -3,34 +3,41 @@
 from sqlglot import exp
 
 from onefold_common.contracts.configuration import Format
-from onefold_common.identifiers.junk import junk_pattern
-from onefold_common.warehouse.sql import sql
+from onefold_common.identifiers.junk import DIGEST_PREFIX, junk_digests, junk_pattern
+from onefold_common.warehouse.sql import Filling, sql
 
 # Spelled out, because the engines' TRIMs disagree about white space.
 _SPACES = " \t\r\n\u00a0\u200b\ufeff"
 _SPACE = r"[ \t\r\n\x{a0}\x{200b}\x{feff}]"
 _DIGEST = "[0-9a-fA-F]{64}"
-_CASELESS = "[0-9a-fA-F]{8}(?:-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}|" + _DIGEST
+_UUID = "[0-9a-fA-F]{8}(?:-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}"
 _WHOLE_FLOAT = r"[1-9]\d*\.0+"  # an integer key that passed through a spreadsheet or a data frame
 _ADDRESS = r"[^@\s,;<>]+@[^@\s,;<>]+\.[^@\s,;<>.]+"
 
-# Most values are already in normal form: one pass says so, and nothing else runs on them.
+# Most values are already in normal form: a quick pass says so, and nothing else runs on them.
 _TEXT = r"""
     CASE WHEN NOT REGEXP_CONTAINS(@text, @unusual) THEN @text
-         WHEN REGEXP_CONTAINS(@trimmed, @junk) THEN NULL
-         WHEN REGEXP_CONTAINS(@trimmed, @caseless) THEN LOWER(@trimmed)
-         WHEN REGEXP_CONTAINS(@trimmed, @whole_float) THEN REGEXP_REPLACE(@trimmed, r'\.0+$', '')
+         WHEN REGEXP_CONTAINS(@text, @junk) THEN NULL
+         WHEN REGEXP_CONTAINS(@text, @digest) THEN @usable_digest
+         WHEN REGEXP_CONTAINS(@text, @uuid) THEN LOWER(@trimmed)
+         WHEN REGEXP_CONTAINS(@text, @whole_float) THEN REGEXP_REPLACE(@trimmed, r'\.0+$', '')
          ELSE @trimmed END"""
 
-_EMAIL = """
-    CASE WHEN @is_junk THEN NULL
-         WHEN REGEXP_CONTAINS(@text, @tidy_email) THEN @text
-         WHEN REGEXP_CONTAINS(@trimmed, @email) THEN LOWER(@trimmed) END"""
+_EMAIL = r"""
+    CASE WHEN REGEXP_CONTAINS(@text, @junk) THEN NULL
+         WHEN REGEXP_CONTAINS(@text, r'^[a-z0-9._+-]+@[a-z0-9.-]+\.[a-z]+$') THEN @text
+         WHEN REGEXP_CONTAINS(@text, @digest) THEN @usable_digest
+         WHEN REGEXP_CONTAINS(@text, @address) THEN LOWER(@trimmed) END"""
 
 _PHONE = """
-    CASE WHEN @is_junk THEN NULL
-         WHEN REGEXP_CONTAINS(@text, @padded_digest) THEN LOWER(@trimmed)
+    CASE WHEN REGEXP_CONTAINS(@text, @junk) THEN NULL
+         WHEN REGEXP_CONTAINS(@text, @digest) THEN @usable_digest
          ELSE @number END"""
+
+# A regular expression of so many digests would take longer to compile than a small run takes.
+_IS_JUNK_DIGEST = """
+    STRPOS(SPLIT(@lists, ',')[SAFE_ORDINAL(STRPOS('0123456789abcdef', SUBSTR(@digest, 1, 1)))],
+           SUBSTR(@digest, 1, @length)) > 0"""
 
 
 def normalised(
@@ -42,39 +49,34 @@ def normalised(
 ) -> exp.Expr:
     """The readable normal form; a hash stays a hash. NULL for junk."""
     junk = junk_pattern(identifier_format, junk_values, junk_patterns)
-    trimmed = sql("TRIM(@text, @spaces)", text=text, spaces=_SPACES)
-    if identifier_format == "email":
-        return sql(
-            _EMAIL,
-            text=text,
-            trimmed=trimmed,
-            is_junk=is_junk(text, identifier_format, junk_values, junk_patterns),
-            tidy_email=_whole(r"[a-z0-9._+-]+@[a-z0-9.-]+\.[a-z]+|[0-9a-f]{64}"),
-            email=_whole(f"{_ADDRESS}|{_DIGEST}"),
-        )
-    if identifier_format == "phone":
-        from onefold_common.identifiers.phones import e164  # its metadata is slow to import
-
-        return sql(
-            _PHONE,
-            text=text,
-            trimmed=trimmed,
-            is_junk=is_junk(text, identifier_format, junk_values, junk_patterns),
-            padded_digest=_padded(_DIGEST),
-            number=e164(text, region),
-        )
     if identifier_format == "ga_client_id":
         prefix = rf"^{_SPACE}*GA\d+\.\d+(?:-\d+)?\."
         text = sql("REGEXP_REPLACE(@text, @prefix, '')", text=text, prefix=prefix)
-        trimmed = sql("TRIM(@text, @spaces)", text=text, spaces=_SPACES)
+    trimmed = sql("TRIM(@text, @spaces)", text=text, spaces=_SPACES)
+    digest = sql("LOWER(IF(LENGTH(@text) = 64, @text, @trimmed))", text=text, trimmed=trimmed)
+    parts: dict[str, Filling] = {
+        "text": text,
+        "trimmed": trimmed,
+        "junk": _padded(junk),
+        "digest": _padded(_DIGEST),
+        "usable_digest": sql(
+            "IF(@is_junk, NULL, @digest)",
+            is_junk=_is_junk_digest(digest, identifier_format, junk_values),
+            digest=digest,
+        ),
+    }
+    if identifier_format == "email":
+        return sql(_EMAIL, address=_padded(_ADDRESS), **parts)
+    if identifier_format == "phone":
+        from onefold_common.identifiers.phones import e164  # its metadata is slow to import
+
+        return sql(_PHONE, number=e164(text, region), **parts)
     return sql(
         _TEXT,
-        text=text,
-        trimmed=trimmed,
-        unusual=_whole(f"{junk}|{_CASELESS}|{_WHOLE_FLOAT}|(?s:{_SPACE}.*|.*{_SPACE})"),
-        junk=_whole(junk),
-        caseless=_whole(_CASELESS),
-        whole_float=_whole(_WHOLE_FLOAT),
+        unusual=_whole(f"{junk}|{_DIGEST}|{_UUID}|{_WHOLE_FLOAT}|(?s:{_SPACE}.*|.*{_SPACE})"),
+        uuid=_padded(_UUID),
+        whole_float=_padded(_WHOLE_FLOAT),
+        **parts,
     )
 
 
@@ -94,10 +96,19 @@ def comparable(normal: exp.Expr, identifier_format: Format) -> exp.Expr:
     return normal
 
 
-def is_junk(text: exp.Expr, identifier_format: Format, *added: tuple[str, ...]) -> exp.Expr:
-    """Whether a value is a placeholder. `added` are the type's own values and patterns."""
-    junk = _padded(junk_pattern(identifier_format, *added))
-    return sql("REGEXP_CONTAINS(@text, @junk)", text=text, junk=junk)
+def is_junk(
+    text: exp.Expr,
+    identifier_format: Format,
+    junk_values: tuple[str, ...] = (),
+    junk_patterns: tuple[str, ...] = (),
+) -> exp.Expr:
+    """Whether a value is a placeholder."""
+    return sql(
+        "IF(LENGTH(@text) = 64 AND @is_junk_digest, TRUE, REGEXP_CONTAINS(@text, @junk))",
+        text=text,
+        is_junk_digest=_is_junk_digest(exp.Lower(this=text.copy()), identifier_format, junk_values),
+        junk=_padded(junk_pattern(identifier_format, junk_values, junk_patterns)),
+    )
 
 
 def without_plus(normal: exp.Expr) -> exp.Expr:
@@ -108,6 +119,13 @@ def without_plus(normal: exp.Expr) -> exp.Expr:
 def is_digest(text: exp.Expr) -> exp.Expr:
     """Whether a value is a SHA-256 in hex."""
     return sql("REGEXP_CONTAINS(@text, @digest)", text=text, digest=_whole(_DIGEST))
+
+
+def _is_junk_digest(
+    digest: exp.Expr, identifier_format: Format, values: tuple[str, ...]
+) -> exp.Expr:
+    lists = ",".join(junk_digests(identifier_format, values))
+    return sql(_IS_JUNK_DIGEST, digest=digest, lists=lists, length=DIGEST_PREFIX)
 
 
 def _case_code(short_id: exp.Expr, start: int) -> exp.Expr:

@@ -20,6 +20,7 @@ from onefold_common.warehouse.protocol import Change, Layout, Row, Source
 from onefold_common.warehouse.sql import identifier
 
 _MARK = "Made by onefold"
+_NO_ROWS = exp.Limit(expression=exp.Literal.number(0))
 _STREAM_BATCH = 10_000
 
 
@@ -110,7 +111,8 @@ class DuckDBWarehouse:
             for table, query, layout in additions:
                 rows = render(query)
                 self._make_room(table, rows, layout)
-                self._run(f"INSERT INTO {render(table)} BY NAME ({rows})")
+                if query.args.get("limit") != _NO_ROWS:
+                    self._run(f"INSERT INTO {render(table)} BY NAME ({rows})")
 
     def define_views(self, views: Sequence[tuple[exp.Table, exp.Query]]) -> None:
         with self._transaction():

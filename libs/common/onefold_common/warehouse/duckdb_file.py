@@ -85,6 +85,8 @@ def _connect(database: str, **options: str) -> duckdb.DuckDBPyConnection:
 
 
 def _wait_for(path: Path) -> tuple[duckdb.DuckDBPyConnection, bool]:
+    if path.is_file() and not path.stat().st_size:  # as `mktemp` leaves it
+        path.unlink(missing_ok=True)
     deadline = time.monotonic() + LOCK_WAIT_SECONDS
     while True:
         try:

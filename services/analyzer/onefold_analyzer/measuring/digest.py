@@ -4,7 +4,7 @@ from sqlglot import exp
 
 from onefold_analyzer.facts import FieldFacts
 from onefold_analyzer.measuring.cells import cells
-from onefold_common.identifiers.junk import junk_pattern
+from onefold_common.identifiers import normalise
 from onefold_common.warehouse.sql import query, sql
 
 # Values fall into buckets by their hash, and each bucket keeps one of them and the totals of all:
@@ -30,7 +30,7 @@ def row_counter(table_index: int) -> int:
 
 
 def is_junk(text: exp.Expr) -> exp.Expr:
-    return sql("REGEXP_CONTAINS(@text, @junk)", text=text, junk=rf"^\s*{junk_pattern('email')}\s*$")
+    return normalise.is_junk(text, "email")
 
 
 def digest(
