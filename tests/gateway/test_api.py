@@ -1,6 +1,7 @@
 """The API as a client uses it, against every real service."""
 
 import zlib
+from functools import partial
 
 import yaml
 from redis import Redis
@@ -12,15 +13,15 @@ ANNA = {"type": "email", "value": f"{PLANTED}.0@mail.it"}
 CONFIGURATION = "/api/registry/configuration"
 
 
+async def failure_of(editor):
+    return (await editor.call("GET", "/api/status"))["failure"]
+
+
 async def test_a_failed_analysis_says_why_and_can_be_retried(member):
     editor = await member()
     editor.shop.mkdir(parents=True)
     await editor.connect()
-
-    async def failure():
-        return (await editor.call("GET", "/api/status"))["failure"]
-
-    assert "no " in (await eventually(failure))["cause"].lower()
+    assert "no " in (await eventually(partial(failure_of, editor)))["cause"].lower()
     editor.shop.rmdir()
     write_corner_shop(editor.shop)
     assert (await editor.call("POST", "/api/retry"))["failure"] is None
@@ -166,3 +167,18 @@ async def test_drift_is_discovered_checked_and_forgotten_at_start_over(member):
     await editor.refusal(404, "GET", "/api/registry")
     await editor.refusal(409, "POST", "/api/profiles/lookup", ANNA)
     assert (await editor.call("GET", "/api/runs"))["runs"] == []
+
+
+async def test_profiles_from_before_start_over_are_not_shown_as_the_new_datasources(member):
+    editor = await (await member()).live()
+    await editor.call("POST", "/api/start-over", {"confirmation": "START OVER"})
+    await editor.connect()
+    await editor.reaches("drafting")
+    for file in editor.shop.iterdir():
+        file.unlink()  # so that the new first run publishes nothing
+    await editor.call("POST", "/api/activate")
+    await eventually(partial(failure_of, editor))
+
+    assert (await editor.call("GET", "/api/status"))["stage"] == "loading"
+    await editor.refusal(409, "POST", "/api/profiles/lookup", ANNA)
+    await editor.refusal(409, "GET", "/api/profiles/overview")

@@ -52,6 +52,16 @@ async def test_json_that_cannot_be_read_gets_a_clear_refusal(http, body):
 
 
 @pytest.mark.parametrize(
+    "edits",
+    [[1] * 50_001, [dict.fromkeys(map(str, range(1001)))], [[1] * 50_000] * 8],
+    ids=["long", "wide", "many"],
+)
+async def test_a_body_of_too_many_values_is_refused_unvalidated(http, edits):
+    reply = await http.patch("/api/draft", json={"revision": 1, "edits": edits})
+    assert (reply.status_code, reply.json()["remedy"]) == (413, "Send it in parts.")
+
+
+@pytest.mark.parametrize(
     ("path", "body", "cause"),
     [
         ("/api/draft", {"revision": SECRET}, "revision: Input should be a valid integer"),

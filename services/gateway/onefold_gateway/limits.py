@@ -12,6 +12,7 @@ import anyio
 from pydantic_core import from_json
 from starlette.requests import Request
 
+from onefold_common.contracts.edits import MAX_EDITS
 from onefold_gateway.problems import HttpProblem
 
 T = TypeVar("T")
@@ -20,6 +21,8 @@ MAX_UPLOAD_BYTES = 32 * 2**20  # the configuration of 1,000 tables of 50 fields 
 MAX_BODY_BYTES = 8 * 2**20
 MAX_VIEWER_BYTES = 2**20
 MAX_STRANGER_BYTES = 64 * 2**10
+MAX_VALUES = 8 * MAX_EDITS
+MAX_KEYS = 1_000
 BYTES_PER_REQUEST = 64 * 2**10  # a larger body counts as several requests
 BURST_SECONDS = 20
 USERS_AT_FULL_RATE = 10  # a customer's rate, in users
@@ -41,15 +44,28 @@ async def read_body(request: Request, limit: int) -> bytes:
 
 
 def check_json(request: Request, body: bytes) -> None:
-    if body and "json" in request.headers.get("content-type", "").lower():
-        try:  # stricter than the parser that FastAPI uses, which lets broken Unicode through
-            from_json(body, allow_inf_nan=False)
-        except ValueError as error:
-            raise HttpProblem(
-                "malformed",
-                f"The body is not JSON that onefold reads: {error}.",
-                "Send well-formed UTF-8, nested at most 200 deep.",
-            ) from None
+    """Validation reports every fault it finds, at a cost: so the shape is bounded before it."""
+    if not (body and "json" in request.headers.get("content-type", "").lower()):
+        return
+    try:  # stricter than the parser that FastAPI uses, which lets broken Unicode through
+        values = [from_json(body, allow_inf_nan=False)]
+    except ValueError as error:
+        raise HttpProblem(
+            "malformed",
+            f"The body is not JSON that onefold reads: {error}.",
+            "Send well-formed UTF-8, nested at most 200 deep.",
+        ) from None
+    for value in values:
+        if isinstance(value, dict | list):
+            too_wide = len(value) > (MAX_KEYS if isinstance(value, dict) else MAX_EDITS)
+            if too_wide or len(values) + len(value) > MAX_VALUES:
+                raise HttpProblem(
+                    "too_large",
+                    f"The body may hold {MAX_VALUES:,} values: {MAX_EDITS:,} in one list, and "
+                    f"{MAX_KEYS:,} in one object.",
+                    "Send it in parts.",
+                )
+            values.extend(value.values() if isinstance(value, dict) else value)
 
 
 class RateLimit:

@@ -41,10 +41,6 @@ _HEADERS: dict[Code, dict[str, str]] = {
     "too_many": {"Retry-After": "1"},
     "unavailable": {"Retry-After": "5"},
 }
-_ROUTING: dict[Code, str] = {
-    "not_found": "There is nothing at this address.",
-    "wrong_method": "This address does not take that method.",
-}
 
 log = structlog.get_logger()
 
@@ -61,6 +57,12 @@ class HttpProblem(OnefoldError):
         self.code = code
 
 
+_ROUTING = {
+    404: Problem(code="not_found", cause="There is nothing at this address."),
+    405: Problem(code="wrong_method", cause="This address does not take that method."),
+}
+_UNREADABLE = Problem(code="malformed", cause="The request cannot be read.")
+
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
     status: {"model": Problem, "description": HTTPStatus(status).phrase}
     for status in STATUS.values()
@@ -71,9 +73,7 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
 def explain(error: Exception) -> tuple[Problem, Mapping[str, str]]:
     """The problem to show for any exception, and the headers that go with it."""
     if isinstance(error, HTTPException):
-        code = next((code for code in STATUS if STATUS[code] == error.status_code), "malformed")
-        cause = _ROUTING.get(code, "The request cannot be read.")
-        return Problem(code=code, cause=cause), error.headers or {}
+        return _ROUTING.get(error.status_code, _UNREADABLE), error.headers or {}
     problem = _problem(error)
     return problem, _HEADERS.get(problem.code, {})
 

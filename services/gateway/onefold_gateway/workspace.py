@@ -21,6 +21,7 @@ from onefold_common.warehouse.protocol import Warehouse
 from onefold_gateway.access import User
 from onefold_gateway.limits import Turns
 from onefold_gateway.problems import HttpProblem
+from onefold_gateway.published import from_one_state
 
 T = TypeVar("T")
 ViewT = TypeVar("ViewT", bound=View)
@@ -121,6 +122,11 @@ class Workspace:
                 return work(warehouse)
 
         return await self.in_thread(opened)
+
+    async def in_profiles(self, read: Callable[[Warehouse], T]) -> T:
+        """`in_warehouse` for reading: all of it from one published state of this datasource."""
+        source = await self.ready_source()
+        return await self.in_warehouse(lambda house: from_one_state(house, source.id, read))
 
     def _command_id(self, kind: type[Command]) -> str:
         if self.idempotency_key is None:

@@ -21,8 +21,8 @@ MAX_JUNK = 1_000
 NewName = Annotated[str, Field(min_length=1, max_length=300, pattern=NAME_PATTERN)]
 Label = Annotated[str, Field(min_length=1, max_length=300)]
 Description = Annotated[str, Field(max_length=2000)]
-Sources = Annotated[tuple[Name, ...], Field(min_length=1, max_length=1000)]
-Junk = Annotated[tuple[Name, ...], Field(max_length=MAX_JUNK)]
+Sources = Annotated[tuple[Name, ...], Field(min_length=1, max_length=1000, fail_fast=True)]
+Junk = Annotated[tuple[Name, ...], Field(max_length=MAX_JUNK, fail_fast=True)]
 
 
 class _Edit(Contract):
@@ -137,7 +137,7 @@ _TableEdit = SetTableType | SetTimeColumn | SetIdentifier | EditField
 
 UserModelEdit = Annotated[_UserModelEdit, Field(discriminator="op")]
 Edit = Annotated[_TableEdit | _TypeEdit | _UserModelEdit, Field(discriminator="op")]
-Edits = Annotated[tuple[Edit, ...], Field(max_length=MAX_EDITS)]
+Edits = Annotated[tuple[Edit, ...], Field(max_length=MAX_EDITS, fail_fast=True)]
 
 
 class Revised(Contract):

@@ -34,7 +34,7 @@ class RegistryCommand(Command):
 
 
 class FieldChanges(Revised):
-    edits: Annotated[tuple[EditField, ...], Field(max_length=MAX_EDITS)]
+    edits: Annotated[tuple[EditField, ...], Field(max_length=MAX_EDITS, fail_fast=True)]
 
 
 class EditFields(FieldChanges, RegistryCommand):
@@ -42,7 +42,7 @@ class EditFields(FieldChanges, RegistryCommand):
 
 
 class RoleChanges(Revised):
-    roles: Annotated[dict[Name, Role], Field(max_length=MAX_EDITS)]  # by identifier type
+    roles: dict[Name, Role]  # by identifier type
 
 
 class SetRoles(RoleChanges, RegistryCommand):
@@ -50,7 +50,7 @@ class SetRoles(RoleChanges, RegistryCommand):
 
 
 class UserModelChanges(Revised):
-    edits: Annotated[tuple[UserModelEdit, ...], Field(max_length=MAX_EDITS)]
+    edits: Annotated[tuple[UserModelEdit, ...], Field(max_length=MAX_EDITS, fail_fast=True)]
 
 
 class EditUserModel(UserModelChanges, RegistryCommand):
@@ -73,9 +73,8 @@ class DiscoverTables(RegistryCommand):
 
 
 class Additions(Contract):
-    tables: tuple[Name, ...] | None = Field(
+    tables: Annotated[tuple[Name, ...], Field(fail_fast=True)] | None = Field(
         None,
-        max_length=MAX_EDITS,
         description="The discovered tables to take, new or grown. All of them if left out.",
     )
     edits: Edits = Field((), description="Corrections to what was discovered.")

@@ -21,7 +21,9 @@ from onefold_common.contracts.resolution import ApplyVerdict
 from onefold_common.editing.history import require_current
 from onefold_common.profiles.inbox import submit_verdict
 from onefold_common.profiles.reader import ProfileReader
+from onefold_common.warehouse.protocol import Warehouse
 from onefold_gateway.problems import HttpProblem
+from onefold_gateway.published import published_revision
 from onefold_gateway.workspace import Editor, Reader
 
 router = APIRouter(tags=["profiles"])
@@ -47,12 +49,12 @@ class Filed(Contract):
 
 @router.get("/profiles/overview")
 async def overview(workspace: Reader) -> Overview:
-    return await workspace.in_warehouse(lambda warehouse: ProfileReader(warehouse).overview())
+    return await workspace.in_profiles(lambda warehouse: ProfileReader(warehouse).overview())
 
 
 @router.post("/profiles/lookup", response_model=Profile)
 async def look_up(identifier: TypedIdentifier, workspace: Reader) -> Response:
-    profile = await workspace.in_warehouse(lambda house: ProfileReader(house).profile(identifier))
+    profile = await workspace.in_profiles(lambda house: ProfileReader(house).profile(identifier))
     if profile is None:
         raise HttpProblem("not_found", "No profile holds that identifier.")
     # A profile field can hold whatever a warehouse can: raw bytes, NaN, an interval.
@@ -63,7 +65,7 @@ async def look_up(identifier: TypedIdentifier, workspace: Reader) -> Response:
 @router.post("/profiles/chain")
 async def chain(ends: Ends, workspace: Reader) -> tuple[Link, ...]:
     """The shortest chain of links between two identifiers of one profile."""
-    links = await workspace.in_warehouse(
+    links = await workspace.in_profiles(
         lambda warehouse: ProfileReader(warehouse).chain(ends.start, ends.end)
     )
     if links is None:
@@ -77,12 +79,12 @@ async def set_aside(
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
 ) -> list[SetAside]:
-    return await workspace.in_warehouse(lambda house: ProfileReader(house).set_aside(limit, offset))
+    return await workspace.in_profiles(lambda house: ProfileReader(house).set_aside(limit, offset))
 
 
 @router.get("/overrules")
 async def overrules(workspace: Reader) -> list[Overrule]:
-    return await workspace.in_warehouse(lambda warehouse: ProfileReader(warehouse).overrules())
+    return await workspace.in_profiles(lambda warehouse: ProfileReader(warehouse).overrules())
 
 
 @router.post("/verdicts")
@@ -90,6 +92,11 @@ async def give_verdict(ruling: Ruling, workspace: Editor) -> Filed:
     """Block, trust or clear a value, or erase its person. An update starts and applies it."""
     source = await workspace.ready_source()
     require_current(workspace.datasource, source)  # a filed row is acted on, command or no command
-    row = await workspace.in_warehouse(lambda house: submit_verdict(house, ruling.verdict, ruling))
+
+    def file(warehouse: Warehouse) -> str:
+        published_revision(warehouse, source.id)
+        return submit_verdict(warehouse, ruling.verdict, ruling)
+
+    row = await workspace.in_warehouse(file)
     await workspace.send(ApplyVerdict, datasource=source.id, verdict=ruling.verdict, inbox_row=row)
     return Filed(inbox_row=row)
