@@ -1,5 +1,7 @@
 """Changes to a schema that leave its answers as they were."""
 
+# ruff: noqa: E501
+
 import random
 import re
 from copy import deepcopy

@@ -155,7 +155,7 @@ def _words(rng, row, count="2"):
 _GENERATORS = {
     "seq": lambda rng, row, start="1", step="1": int(start) + row * int(step),
     "code": lambda rng, row, prefix, width="5": f"{prefix}{row + 1:0{width}}",
-    "big": lambda rng, row, digits="12": rng.randrange(3 * 10 ** (int(digits) - 1), 10 ** int(digits)),
+    "big": lambda rng, row, size="12": rng.randrange(3 * 10 ** (int(size) - 1), 10 ** int(size)),
     "int": lambda rng, row, low="1", high="9": rng.randint(int(low), int(high)),
     "uuid": lambda rng, row: str(uuid.UUID(int=rng.getrandbits(128), version=4)),
     "like": _pattern,

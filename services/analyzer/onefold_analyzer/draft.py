@@ -71,6 +71,7 @@ def _type(group: Group, claims: list[Claim], reading: Reading, taken: set[str]) 
     fields = sorted((claim.field for claim in claims), key=lambda field: field not in group.homes)
     first = fields[0]
     leaf, path = words(first.path.name.split(".")[-1]), words(first.path.name)
+    choices: list[tuple[str, ...]]
     if meaning.format == "ga_client_id":
         choices = [("ga", "client", "id")]
     elif first.name.leaf.nouns or first.name.leaf.has("system", "login"):
@@ -105,7 +106,9 @@ def _table(
     if time:
         reasons = time.sentences + reasons if time.ambiguous else reasons + time.sentences
     if uncompared:
-        reasons.append("Searching it for other tables' values did not fit the analysis's budget.")
+        reasons.append(
+            "It could not be searched in full for other tables' values, so links may be missing."
+        )
     # What lies inside key-value lists and JSON is listed only where the draft uses it.
     used = {*identifiers, *([time.field] if time else [])}
     return Table(

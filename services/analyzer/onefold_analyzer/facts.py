@@ -159,7 +159,7 @@ class Facts:
     tables: list[TableFacts]
     overlaps: dict[FieldFacts, dict[FieldFacts, Overlap]] = field(default_factory=dict)
     agreements: dict[Pair, list[Agreement]] = field(default_factory=dict)
-    uncompared: set[TableFacts] = field(default_factory=set)  # did not fit the budget
+    uncompared: set[TableFacts] = field(default_factory=set)  # not searched in full
     region: str | None = None
 
     @property

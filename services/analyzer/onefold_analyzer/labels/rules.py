@@ -20,6 +20,10 @@ _OF_ROLE = {
     "device": "The id of the browser or device that was used.",
     "object": "The id of a record that belongs to one person, such as an order.",
 }
+_OF_CONSENT: dict[str | None, str] = {
+    "all": "Whether the person has agreed.",
+    "any": "Whether the person has opted out.",
+}
 
 
 @cache
@@ -53,36 +57,38 @@ def description(field: FieldFacts, reading: Reading) -> str:
 
 
 def _what(field: FieldFacts, reading: Reading) -> str:
-    wording, table, leaf = _wording(), reading.tables[field.table], field.name.leaf
+    table = reading.tables[field.table]
     if claim := next((claim for claim in table.identifiers if claim.field is field), None):
-        hashed = field.kind == "digest" and claim.role in ("email", "phone")
+        hashed = field.kind == "digest" and claim.is_contact
         return _OF_ROLE[claim.role].replace(".", ", as a SHA-256 hash." if hashed else ".")
     if table.time and table.time.field is field and table.type == "event":
         return "When the event happened."
-    if consent := consent_rule(TableField(name=field.path.name, data_type=field.path.type)):
-        if field.is_flag:
-            return f"Whether the person has {'agreed' if consent == 'all' else 'opted out'}."
     if field.is_flag:
-        return f"Yes or no: {label(field.path.name)}."
-    if (link := reading.groups.link_of.get(field)) and link.parent in reading.keys.own:
-        if not reading.keys.is_primary(field):
-            return f"Refers to a row of {link.parent.table.title}."
+        consent = consent_rule(TableField(name=field.path.name, data_type=field.path.type))
+        return _OF_CONSENT.get(consent, f"Yes or no: {label(field.path.name)}.")
     if reading.keys.is_primary(field):
         return f"The id of a row of {field.table.title}."
-    if holds_times(field) and not leaf.has("personal"):
+    if (link := reading.groups.link_of.get(field)) and link.parent in reading.keys.own:
+        return f"Refers to a row of {link.parent.table.title}."
+    if holds_times(field) and not field.name.has("personal"):
         return _when(field)
-    whose = "The person's" if table.type == "user" and not field.name.nouns[1:] else "A"
-    for term in reversed(leaf.terms[-1:]):
-        for concept in term.senses.values():
-            if concept in wording["descriptions"]:
-                return str(wording["descriptions"][concept]).format(whose=whose)
-    if 0 < field.distinct <= _FEW_VALUES and field.filled >= 5 * field.distinct:
-        if field.path.type == "string":
-            choices = (
-                "always the same" if field.distinct == 1 else f"one of {field.distinct} values"
-            )
-            return f"{label(field.path.name)}: {choices}."
-    return str(wording["kinds"].get(field.kind) or wording["types"][field.path.type])
+    return _by_name(field, table.type == "user") or _by_values(field)
+
+
+def _by_name(field: FieldFacts, of_person: bool) -> str | None:
+    described = _wording()["descriptions"]
+    concepts = (concept for term in field.name.terms[-1:] for concept in term.senses.values())
+    sentence = next((str(described[each]) for each in concepts if each in described), None)
+    theirs = of_person and field.name.noun in (None, "person", "satellite", "thing")
+    return sentence and sentence.format(whose="The person's" if theirs else "A")
+
+
+def _by_values(field: FieldFacts) -> str:
+    few = 0 < field.distinct <= _FEW_VALUES and field.filled >= 5 * field.distinct
+    if few and field.path.type == "string":
+        choices = "always the same" if field.distinct == 1 else f"one of {field.distinct} values"
+        return f"{label(field.path.name)}: {choices}."
+    return str(_wording()["kinds"].get(field.kind) or _wording()["types"][field.path.type])
 
 
 def _when(field: FieldFacts) -> str:

@@ -8,7 +8,6 @@ from onefold_common.warehouse.protocol import Row, Warehouse
 GIB = 2**30
 TABLE_BYTES = 20 * GIB
 COMPARISON_BYTES = 5 * GIB
-LEAST_BILLED = 10 * 2**20  # by BigQuery, for each table that a query reads
 
 
 class Budget:

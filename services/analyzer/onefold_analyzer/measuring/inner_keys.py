@@ -43,7 +43,10 @@ def inner_fields(table: TableFacts, sample: exp.Query, budget: Budget) -> list[F
 
 
 def _holds_keys(field: FieldFacts) -> bool:
-    return (field.path.keyed or field.path.type == "json") and not field.path.repeated
+    path = field.path
+    if path.keyed:
+        return not any(step.repeated for step in path.steps[:-1])
+    return path.type == "json" and not path.repeated
 
 
 def _outline(field: FieldFacts) -> exp.Expr:

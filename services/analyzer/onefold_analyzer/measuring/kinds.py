@@ -121,11 +121,15 @@ def _hints() -> dict[str, str]:
         "office": f"{_any_of(lists['office_mailboxes'])}@.*",
         "given_name": rf"{_any_of(lists['given_names'])}(?: [\p{{L}} .'-]{{1,30}})?",
         **{
-            kind: rf"{_any_of(prefixes)}(?:[-_#]?\d+|[-_][\w-]*\d[\w-]*|_\w{{10,}})"
-            + rf"|(?:{'|'.join(lists['salesforce'].get(kind, '-').split())})\w\w?\w?00\w*[A-Za-z]\w*"
+            kind: _prefixed(prefixes, lists["salesforce"].get(kind))
             for kind, prefixes in lists["prefixes"].items()
         },
     }
+
+
+def _prefixed(letters: str, salesforce: str | None) -> str:
+    code = rf"{_any_of(letters)}(?:[-_#]?\d+|[-_][\w-]*\d[\w-]*|_\w{{10,}})"
+    return rf"{code}|{_any_of(salesforce)}\w{{1,3}}00\w*[A-Za-z]\w*" if salesforce else code
 
 
 def _any_of(listed: str) -> str:

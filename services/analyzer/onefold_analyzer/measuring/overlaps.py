@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from onefold_analyzer.facts import NUMBERED, Facts, FieldFacts, Overlap, TableFacts
-from onefold_analyzer.measuring.budget import LEAST_BILLED, Budget
+from onefold_analyzer.measuring.budget import Budget
 from onefold_analyzer.measuring.cells import SAMPLE_ROWS, batches, cells
 from onefold_analyzer.reasoning.candidates import is_phone
-from onefold_common.errors import OverBudget, UnreadableTable
+from onefold_common.errors import BadInput, OverBudget
 from onefold_common.identifiers.normalise import normalised
 from onefold_common.warehouse.sql import query, sql, union_all
 
@@ -46,7 +46,7 @@ def compare(
     probed: Sequence[FieldFacts],
     budget: Budget,
 ) -> None:
-    """Fill in `facts.overlaps`. Tables that cannot be searched go to `facts.uncompared`."""
+    """Fill in `facts.overlaps`. Tables not searched in full go to `facts.uncompared`."""
     hashing = any(field.kind == "digest" for field in probing)
     probes = budget.store("probes", _probes(values, probing, hashing, facts.region))
     by_table = defaultdict(list)
@@ -58,7 +58,7 @@ def compare(
         for batch in batches(list(searches))
         for table in _search({table: searches[table] for table in batch}, probes, facts, budget)
     ]
-    facts.uncompared |= by_table.keys() - searches.keys()
+    facts.uncompared |= by_table.keys() - whole
     if not hits:
         return
     found = union_all([query("SELECT * FROM @hits", hits=table) for table in hits])
@@ -155,12 +155,19 @@ def _affordable(
         for rows in (None, 20 * SAMPLE_ROWS, SAMPLE_ROWS):
             read = source.sample(table.source, rows) if rows else source.scan(table.source)
             search = _haystack(read, by_table[table], hashing)
-            cost = budget.warehouse.estimate(search)
-            if cost is not None and (cost := max(cost, LEAST_BILLED)) <= left:
+            cost = _estimate(search, budget)
+            if cost is not None and cost <= left:
                 searches[table], left = search, left - cost
                 whole |= set() if rows else {table}
                 break
     return searches, whole
+
+
+def _estimate(search: exp.Query, budget: Budget) -> int | None:
+    try:
+        return budget.warehouse.estimate(search)
+    except BadInput:  # it has gone, or access has, since it was sampled
+        return None
 
 
 def _search(
@@ -170,7 +177,7 @@ def _search(
     hits = query(_HITS, cells=union_all(list(searches.values())), probes=probes)
     try:
         return [budget.store("hits", hits)]
-    except (UnreadableTable, OverBudget):
+    except (BadInput, OverBudget):
         if len(searches) == 1:
             facts.uncompared |= searches.keys()
             return []

@@ -93,7 +93,7 @@ class Survey:
                 made = budget.store("digest", digest(sample, readable, index, buckets))
             except OverBudget:
                 table.skipped = _TOO_COSTLY
-            except UnreadableTable as error:
+            except BadInput as error:  # a view, for one, can fail only once it runs
                 table.skipped, table.unreadable = str(error), True
         self._reporter.table(
             table.title, "skipped" if table.skipped else "done", table.skipped or ""
@@ -112,9 +112,10 @@ class Survey:
             if phones:
                 facts.region = phone_region(values, phones, countries, budget)
             if probing:
-                compare(facts, values, probing, candidates.searched(probing), budget)
+                probed = list(filter(candidates.is_worth_searching, probing))
+                compare(facts, values, probing, probed, budget)
         except OverBudget:
             facts.uncompared |= set(facts.tables)
-        with suppress(OverBudget, UnreadableTable):  # a second opinion, which the draft can lack
+        with suppress(OverBudget, BadInput):  # a second opinion, which the draft can lack
             if pairs := worth_cross_checking(facts):
                 cross_check(facts, pairs, budget)

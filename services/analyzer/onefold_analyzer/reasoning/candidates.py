@@ -1,7 +1,5 @@
 """What a field could be, judged on its own. Where there are no rows, names and types decide."""
 
-from collections.abc import Sequence
-
 from onefold_analyzer.facts import NUMBERED, RANDOM, FieldFacts
 
 _KEY_TYPES = ("string", "integer", "float", "decimal", "bytes")
@@ -80,13 +78,13 @@ def is_comparable(field: FieldFacts) -> bool:
     return could_be_key(field) or is_email(field) or is_phone(field)
 
 
-def searched(comparable: Sequence[FieldFacts]) -> list[FieldFacts]:
-    """Those to search. Small numbers that repeat, under a name that says nothing, prove nothing."""
-    return [
-        field
-        for field in comparable
-        if is_distinctive(field)
-        or (field.unique and field.fill >= 0.5)
-        or field.name.has(*IDENTIFYING_NOUNS, "deal", "system")
-        or (field.name.has("key") and field.name.concept in (None, field.table.name.concept))
-    ]
+def is_worth_searching(field: FieldFacts) -> bool:
+    """Small numbers that repeat, under a name that says nothing, prove nothing by being found."""
+    name, table = field.name, field.table
+    if name.has(*IDENTIFYING_NOUNS) or is_email(field) or is_phone(field):
+        return True
+    if table.name.noun == "event" and field.uniqueness == 1 and table.rows > 2 * table.sampled:
+        return False  # the ids of a long log's own rows are its costliest column, and nobody's
+    own_key = name.has("key") and name.concept in (None, table.name.concept)
+    unique = field.unique and field.fill >= 0.5
+    return unique or own_key or is_distinctive(field) or name.has("deal", "system")

@@ -9,6 +9,8 @@ from onefold_analyzer.reasoning.groups import Group, Groups
 from onefold_analyzer.reasoning.keys import Keys
 from onefold_analyzer.reasoning.meanings import Meaning
 
+_OWN_NOUNS = (None, "person", "satellite", "account", "deal", "event")
+
 
 @dataclass(eq=False)
 class Claim:
@@ -32,7 +34,7 @@ class Claim:
     def plainly_named(self) -> bool:
         """Whether its name leaves it the row's own: `email`, `billing_phone`, `buyer_id`."""
         name = self.field.name
-        return bool(name.terms) and name.noun in (None, "person", "satellite", "account", "deal")
+        return bool(name.terms) and name.noun in _OWN_NOUNS
 
     def refuse(self, reason: str, doubtful: bool = False) -> None:
         self.accepted, self.reasons, self.doubtful = False, (reason,), doubtful
@@ -50,7 +52,7 @@ class Findings:
     def kind(self, table: TableFacts) -> str | None:
         """What its rows are. None for a table that was left out."""
         subject = self.keys.subjects.get(table)
-        return subject and subject.kind
+        return subject.kind if subject else None
 
     def home(self, claim: Claim) -> TableFacts | None:
         """The table of people whose key it is."""

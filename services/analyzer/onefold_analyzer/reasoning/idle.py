@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from onefold_analyzer.facts import TableFacts
 from onefold_analyzer.reasoning.claims import Claim, Findings
+from onefold_analyzer.reasoning.contacts import Channel
 from onefold_analyzer.reasoning.groups import Group
 from onefold_analyzer.reasoning.times import time_column
 
@@ -15,7 +16,7 @@ def refuse_idle(claims: Claims, found: Findings) -> None:
     _dead_ends(claims, found)
 
 
-def _uses(claims: Claims) -> dict[object, list[Claim]]:
+def _uses(claims: Claims) -> dict[Group | Channel, list[Claim]]:
     uses = defaultdict(list)
     for claim in (claim for table in claims.values() for claim in table if claim.accepted):
         uses[claim.type].append(claim)
@@ -57,7 +58,7 @@ def _row_numbers(claims: Claims, found: Findings) -> None:
 
 
 def _dead_ends(claims: Claims, found: Findings) -> None:
-    """An order's or an account's id is of use where it leads from one table to a person in another."""
+    """An order's or an account's id is of use where it leads to a person in another table."""
 
     def borrowed(claim: Claim) -> bool:
         return isinstance(claim.type, Group) and found.meanings[claim.type].borrowed

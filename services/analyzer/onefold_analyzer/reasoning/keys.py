@@ -40,10 +40,10 @@ class Keys:
     def referent(self, key: FieldFacts) -> Referent:
         name, table = key.name, key.table.name
         if key in self.own:
-            kind = self.subjects[key.table].kind
+            subject = self.subjects[key.table].kind
             concepts = frozenset(filter(None, (name.concept, table.concept)))
-            known = kind != "unknown" or table.nouns
-            return Referent(kind if known else None, concepts, name.topics | table.topics)
+            known = subject != "unknown" or table.nouns
+            return Referent(subject if known else None, concepts, name.topics | table.topics)
         hinted = next((kind for kind in _HINTED if key.hinted(kind) >= 0.8), None)
         kind = hinted if hinted and name.noun in (None, "unknown") else name.noun
         if kind is None and name.has("uid", "login"):

@@ -82,9 +82,9 @@ def _weigh(
         )
         return Link(child, parent, case, by_values=False, by_name=True)
 
-    if {referents[child].kind, referents[parent].kind} == {"device", "person"}:
-        if child in keys.own or overlap.share < 0.5:
-            return None  # some tools fall back on the one where they lack the other
+    mixed = {referents[child].kind, referents[parent].kind} == {"device", "person"}
+    if mixed and (child in keys.own or overlap.share < 0.5):
+        return None  # some tools fall back on the one where they lack the other
     said = f"{percent(overlap.share)} of its values also occur in {parent.title}."
     case.add(surprise, said)
     if surprise < _SURE / 2:

@@ -46,13 +46,13 @@ def _stated(group: Group, facts: Facts, keys: Keys) -> Meaning | None:
     homes = {keys.subjects[home.table].kind: home for home in reversed(group.homes)}
     if home := homes.get("person"):
         return Meaning("person", f"It is the key of the people in {home.table.title}.", form)
-    for kind, home in homes.items():
+    for subject, home in homes.items():
         said = f"It is the key of {home.table.title}"
-        if kind == "device":
+        if subject == "device":
             return Meaning("device", f"{said}, whose rows are devices.")
-        if kind == "account":
+        if subject == "account":
             return Meaning("person", f"{said}, whose rows have one holder.", form, borrowed=True)
-        if kind in ("deal", "belonging"):
+        if subject in ("deal", "belonging"):
             return Meaning("object", f"{said}, whose rows are one person's.", form, borrowed=True)
     if homes.keys() - {"unknown"}:
         return None
@@ -117,8 +117,10 @@ def _unnamed_device(group: Group, keys: Keys, groups: Groups, people: set[Group]
     for member in group.members:
         persons = [key for key in keys.candidates[member.table] if groups.of[key] in people]
         random = is_distinctive(member) and (member.kind in RANDOM or member.length >= 12)
-        if random and not member.unique and not group.homes and persons:
-            if all(p.distinct <= member.distinct and p.fill < 0.8 * member.fill for p in persons):
-                reason = f"In {member.table.title} it is there even when nobody is signed in."
-                return Meaning("device", reason, doubtful=True)
+        outnumbers = all(
+            p.distinct <= member.distinct and p.fill < 0.8 * member.fill for p in persons
+        )
+        if random and persons and outnumbers and not member.unique and not group.homes:
+            reason = f"In {member.table.title} it is there even when nobody is signed in."
+            return Meaning("device", reason, doubtful=True)
     return None

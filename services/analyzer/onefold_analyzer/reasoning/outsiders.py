@@ -1,5 +1,6 @@
-"""Tables that look like people, but whose rows serve the customers or employ them."""
+"""Tables that look like people on their own, until the links show what they are."""
 
+from collections.abc import Iterator
 from itertools import permutations
 
 from onefold_analyzer.facts import Facts, FieldFacts, TableFacts
@@ -9,55 +10,71 @@ from onefold_analyzer.reasoning.subjects import Subject, has_personal_details
 
 MUCH_FEWER = 4  # staff and companies are this many times fewer than the people they deal with
 
+Subjects = dict[TableFacts, Subject]
+Pointers = dict[TableFacts, list[tuple[FieldFacts, TableFacts]]]
 
-def demote_outsiders(facts: Facts, subjects: dict[TableFacts, Subject], groups: Groups) -> None:
-    people = [table for table, subject in subjects.items() if subject.people]
 
-    def points_to(column: FieldFacts) -> TableFacts | None:
-        link = groups.link_of.get(column)
-        return link.parent.table if link and link.parent.table is not column.table else None
-
-    def demote(table: TableFacts, reason: str) -> None:
+def demote_outsiders(facts: Facts, subjects: Subjects, groups: Groups) -> None:
+    pointers: Pointers = {table: [] for table in subjects}
+    for column, link in groups.link_of.items():
+        if link.parent.table is not column.table:
+            pointers[column.table].append((column, link.parent.table))
+    for table in list(_logs(subjects, pointers)):
+        subjects[table].demote("unknown", "Its rows refer to the same people again and again.")
+    found = [*_servers(facts, subjects, pointers), *_sidelists(facts, subjects, pointers)]
+    for table, reason in found:
         if not subjects[table].certain and subjects[table].kind in ("person", "account"):
             subjects[table].demote("company" if table.name.noun == "account" else "staff", reason)
 
-    for table in people:  # a list of people would name each customer once
-        if table.name.noun in (None, "unknown") and not has_personal_details(table):
-            repeated = (points_to(column) for column in table.fields if not column.unique)
+
+def _logs(subjects: Subjects, pointers: Pointers) -> Iterator[TableFacts]:
+    """Tables that only their addresses made look like lists of people."""
+    for table, subject in subjects.items():
+        if subject.people and _says_nothing(table) and not has_personal_details(table):
+            targets = (to for column, to in pointers[table] if not column.unique)
             if any(
-                to in people
-                and to
-                and has_personal_details(to)
-                and to.rows * MUCH_FEWER > table.rows
-                for to in repeated
+                subjects[to].people and has_personal_details(to) and not _much_fewer(to, table)
+                for to in targets
             ):
-                subjects[table].demote("unknown", "Its rows refer to people again and again.")
-    people = [table for table in people if subjects[table].people]
+                yield table
 
-    for table in subjects:
-        pointers = [(column, to) for column in table.fields if (to := points_to(column))]
-        for column, target in pointers if table in people else ():
-            crowded = not column.unique and target.rows * MUCH_FEWER <= table.rows
-            grouped = not column.unique and subjects[target].kind == "account"
-            if crowded or grouped or column.name.has("staff", "party"):
-                demote(target, f"Its rows look after or group the people in {table.title}.")
-        for (_, few), (_, many) in permutations(pointers, 2):
-            if {few, many} <= set(people) and few.rows * MUCH_FEWER <= many.rows:
-                if not _share_people(few, many, facts):
-                    demote(few, f"In {table.title}, its few rows deal with those of {many.title}.")
 
-    largest = max(people, key=lambda table: table.rows, default=None)
+def _servers(
+    facts: Facts, subjects: Subjects, pointers: Pointers
+) -> Iterator[tuple[TableFacts, str]]:
+    """The few to whom many people are assigned, or who appear beside them."""
+    for table, pointing in pointers.items():
+        for column, to in pointing if subjects[table].people else ():
+            groups_them = _much_fewer(to, table) or subjects[to].kind == "account"
+            if (groups_them and not column.unique) or column.name.has("staff", "party"):
+                yield to, f"Its rows look after or group the people in {table.title}."
+        people = dict.fromkeys(to for _, to in pointing if subjects[to].people)
+        for few, many in permutations(people, 2):
+            if _much_fewer(few, many) and not _share_people(few, many, facts):
+                yield few, f"In {table.title}, its few rows deal with those of {many.title}."
+
+
+def _sidelists(
+    facts: Facts, subjects: Subjects, pointers: Pointers
+) -> Iterator[tuple[TableFacts, str]]:
+    """Short lists that have nothing to do with the main one."""
+    people = [table for table, subject in subjects.items() if subject.people]
+    main = max(people, key=lambda table: table.rows, default=None)
     for table in people:
-        nameless = table.name.noun in (None, "unknown") and not table.name.has("email", "phone")
-        impersonal = table.name.concept != "user" and not has_personal_details(table)
-        if (
-            largest
-            and (nameless or (impersonal and table.name.nouns))
-            and table.rows * 2 * MUCH_FEWER <= largest.rows
-        ):
-            linked = any(points_to(column) is largest for column in table.fields)
-            if not linked and not _share_people(table, largest, facts):
-                demote(table, f"It is short, and none of its people are in {largest.title}.")
+        assert main
+        impersonal = table.name.concept not in (None, "user") and not has_personal_details(table)
+        short = table.rows * 2 * MUCH_FEWER <= main.rows and not table.blind
+        linked = any(to is main for _, to in pointers[table]) or _share_people(table, main, facts)
+        if short and not linked and (impersonal or _says_nothing(table)):
+            yield table, f"It is short, and none of its people are in {main.title}."
+
+
+def _says_nothing(table: TableFacts) -> bool:
+    return table.name.noun in (None, "unknown") and not table.name.has("email", "phone")
+
+
+def _much_fewer(few: TableFacts, many: TableFacts) -> bool:
+    return 0 < few.rows * MUCH_FEWER <= many.rows
 
 
 def _share_people(one: TableFacts, other: TableFacts, facts: Facts) -> bool:

@@ -23,7 +23,9 @@ def _by_name(claim: Claim, found: Findings) -> str | None:
     field, name = claim.field, claim.field.name
     lists_others = found.kind(field.table) == "other"
     qualified = bool(name.topics - field.table.name.topics)  # unlike `parent_email` in `parents`
-    if name.has("staff") and qualified:
+    home = found.home(claim)
+    staff_are_the_people = home is not None and home.name.noun == name.noun == "staff"
+    if name.has("staff") and qualified and not staff_are_the_people:
         return "Its name says that it is somebody who works for you."
     if name.has("other") and (qualified or lists_others):
         return "Its name says that it is somebody else, such as a referrer or a relative."
@@ -41,9 +43,10 @@ def _by_values(claim: Claim, found: Findings) -> str | None:
     if claim.is_contact:
         return _outsiders_contact(field, found)
     link = found.groups.link_of.get(field)
-    if link and link.parent in found.keys.own and found.kind(link.parent.table) in _OUTSIDERS:
-        if field.name.noun != "person" and not field.unique:
-            return f"It points to {link.parent.table.title}, whose rows are not your customers."
+    if not link or link.parent not in found.keys.own or field.name.noun == "person" or field.unique:
+        return None
+    if found.kind(link.parent.table) in _OUTSIDERS:
+        return f"It points to {link.parent.table.title}, whose rows are not your customers."
     return None
 
 

@@ -87,7 +87,7 @@ def _parts(word: str) -> tuple[Term, ...]:
 
 
 def _abbreviated(word: str) -> Term | None:
-    """A word for a kind of date, cut short: `scad`. Other words are too often whole words' starts."""
+    """A word for a kind of date, cut short: `scad`. Other kinds would mislead too often."""
     if len(word) < 4:
         return None
     ordered = _alphabetical()
