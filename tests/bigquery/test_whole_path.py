@@ -1,5 +1,6 @@
 """Analysis, first run, history, updates, reading and erasure: BigQuery does as DuckDB does."""
 
+from collections import Counter
 from contextlib import ExitStack
 
 from onefold_analyzer.analysis import analyze
@@ -15,7 +16,7 @@ from tests.support.bigquery.shops import TwinShop, groups
 def agreed(shop, work):
     with ExitStack() as stack:
         local, remote = (work(stack.enter_context(each)) for each in shop.open_both())
-    assert remote == local
+    assert remote == local, f"{str(remote)[:300]} != {str(local)[:300]}"
     return remote
 
 
@@ -40,7 +41,7 @@ def outcome(warehouse, configuration, **options):
         "SELECT * EXCEPT (bpp_user_id) FROM @users AS u", users=warehouse.external("bpp_users")
     )
     counts = report.kind, report.counts, report.merges, report.splits, report.set_aside
-    return counts, groups(warehouse), sorted(map(repr, warehouse.rows(users)))
+    return counts, groups(warehouse), Counter(warehouse.rows(users))
 
 
 def test_the_sample_shop_with_a_sharded_ga4_export(cloud, tmp_path):

@@ -74,20 +74,14 @@ def test_scratch_needs_no_target_and_can_be_read_by_later_steps(any_warehouse):
 
 
 def test_a_step_reads_like_a_table_and_contents_are_whole(warehouse, people):
-    step = warehouse.step("last", query("SELECT MAX(p.id) AS id FROM @people AS p", people=people))
+    scratch = warehouse.store("people", PEOPLE)
+    step = warehouse.step("last", query("SELECT MAX(p.id) AS id FROM @people AS p", people=scratch))
+    warehouse.discard(scratch)
     assert warehouse.rows(
         query("SELECT * FROM @step AS a JOIN @step AS b USING (id)", step=step)
     ) == [(2,)]
-    warehouse.discard(step)
     assert sorted(warehouse.contents(people)) == [(1, "anna"), (2, "bruno")]
     assert len(warehouse.contents(people, limit=1)) == 1
-
-
-def test_discarded_scratch_is_gone(warehouse):
-    scratch = warehouse.store("step", PEOPLE)
-    assert len(everything(warehouse, scratch)) == 2
-    warehouse.discard(scratch)
-    assert warehouse.columns(scratch) is None
 
 
 def test_appending_goes_by_name_and_adds_columns(warehouse, people):

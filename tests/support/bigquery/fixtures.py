@@ -37,7 +37,9 @@ def stood_in(emulator):
             yield project
         finally:
             project.client.close()
-            verdicts = [f"{verdict}\n  in {text}" for text, verdict in stand_in.executor.invalid]
+            verdicts = [
+                f"{verdict}\n  in {text[:3000]}" for text, verdict in stand_in.executor.invalid
+            ]
             if stand_in.crashes or verdicts:
                 pytest.fail("\n".join(stand_in.crashes + verdicts), pytrace=False)
 

@@ -9,7 +9,6 @@ from onefold_common.warehouse.sql import Scalar, identifier, named, query, sql, 
 
 # BigQuery takes 1 MB of text a statement, and a character may need six bytes once escaped.
 CHARACTERS_PER_STATEMENT = 100_000
-_INLINE_CHARACTERS = 30_000
 
 Shape = Mapping[str, str]  # column name -> GoogleSQL type
 
@@ -30,7 +29,7 @@ def literal_rows(warehouse: Warehouse, shape: Shape, rows: Iterable[Sequence[Sca
             size = 0
         batches[-1].append(row)
         size += length
-    if len(batches) == 1 and size <= _INLINE_CHARACTERS:
+    if len(batches) == 1:
         return _listed(shape, batches[0])
     stored = warehouse.store_all(
         {f"listed_{number}": _listed(shape, batch) for number, batch in enumerate(batches)}

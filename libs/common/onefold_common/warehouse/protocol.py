@@ -92,14 +92,15 @@ class Warehouse(Protocol):
     def step(self, name: str, query: exp.Query) -> exp.Table:
         """`store` for a query that always gives the same rows, and so need not be stored.
 
-        An engine whose statements are slow to start evaluates it wherever it is read.
+        An engine whose statements are slow to start evaluates it wherever it is read. So a
+        `Change` must not read a step over a table that the same publication changes.
         """
 
     def store_all(self, queries: Mapping[str, exp.Query]) -> dict[str, exp.Table]:
         """`store` for queries that do not depend on each other."""
 
     def discard(self, *scratch: exp.Table) -> None:
-        """Free scratch tables early."""
+        """These scratch tables will not be named again, so the engine may free them early."""
 
     def prepare(self) -> None:
         """Create the external and internal datasets if they are missing."""

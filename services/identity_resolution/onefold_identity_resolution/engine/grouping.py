@@ -119,28 +119,27 @@ def group(graph: Graph, shared: exp.Table) -> Grouping:
         "max_people": kinds.pick(lambda kind: kind.guards.max_known_people),
     }
 
-    def step(name: str, text: str, **more: Filling) -> exp.Table:
-        known[name] = stored = warehouse.store(name, query(text, **known | more))
+    def step(name: str, text: str, *, light: bool = False, **more: Filling) -> exp.Table:
+        keep = warehouse.step if light else warehouse.store
+        known[name] = stored = keep(name, query(text, **known | more))
         return stored
 
     known["people"] = components(warehouse, query(_STRONG_EDGES, **known)).labels
-    weak_pairs = step("weak_pairs", _WEAK_PAIRS)
+    weak_pairs = step("weak_pairs", _WEAK_PAIRS, light=True)
     known["in_weak_pairs"] = query(_IN_WEAK_PAIRS, **known)
     step("sightings", _SIGHTINGS)
     step("contacts", _CONTACTS)
-    step("holdings", _HOLDINGS)
+    step("holdings", _HOLDINGS, light=True)
     unusable = step("unusable", _UNUSABLE)
     edges = query(_WEAK_EDGES, **known | {"weak_pairs": without(weak_pairs, unusable)})
-    step("groups", _GROUPS, labels=components(warehouse, edges).labels)
+    step("groups", _GROUPS, light=True, labels=components(warehouse, edges).labels)
 
     known["disputed"] = disputed = query(_DISPUTED, **known)
     latest = one_each(
         graph, query(_LAST_SEEN_WITH, **known | {"weak_pairs": both_ways(weak_pairs)})
     )
-    known["owners"], aside = warehouse.store_all({
-        "owners": query(_OWNERS, latest=latest, **known),
-        "aside": query(_ASIDE, **known),
-    }).values()  # fmt: skip
+    step("owners", _OWNERS, light=True, latest=latest)
+    aside = step("aside", _ASIDE, light=True)
     return Grouping(step("members", _MEMBERS, nameless=_nameless(aside)), aside, pairs, disputed)
 
 

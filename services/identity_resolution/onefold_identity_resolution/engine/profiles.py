@@ -91,7 +91,7 @@ def resolve_scope(warehouse: Warehouse, plan: Plan, prepared: Prepared) -> Resol
     resolution = resolve(warehouse, ledger, scope.fresh, spellings, prepared.verdicts, walls)
     past = _past(warehouse, plan, prepared, kinds)
     ids, succession = assign_ids(ledger.revision + 1, resolution, past)
-    assigned = warehouse.store("assigned", query(_ASSIGNED, members=resolution.members, ids=ids))
+    assigned = warehouse.step("assigned", query(_ASSIGNED, members=resolution.members, ids=ids))
     notes = {"aside": resolution.aside, "components": resolution.components()}
     identifiers = query(
         _IDENTIFIERS, assigned=assigned, noted=sql(_NOTED, **notes), walls=walls, **notes

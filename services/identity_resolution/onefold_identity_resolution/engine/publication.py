@@ -157,7 +157,8 @@ def _users(
         replaced = resolved.old_profiles
     else:
         return []
-    rows = users.rows(profiles, warehouse.step("user_keys", users.keys(links)))
+    keep = warehouse.store if is_new else warehouse.step  # `afterwards` reads what will change
+    rows = users.rows(profiles, keep("user_keys", users.keys(links)))
     if is_new:
         layout = Layout(
             cluster_by=("bpp_user_id",), varied=users.identifier_fields() * plan.is_large

@@ -44,7 +44,7 @@ def within_limits(
     person_ids = kinds.where(lambda kind: kind.strong and kind.role == "person")
     fallbacks = iter([kinds.strong, person_ids, kinds.where(lambda _: False)])
     while True:
-        profiles = warehouse.store(
+        profiles = warehouse.step(
             "profiles",
             query(
                 _PROFILES,

@@ -129,7 +129,7 @@ def assign_ids(
         "heirs", query(_HEIRS, personal=kinds.personal, strong=kinds.strong, **both)
     )
     oldest = query(_OLDEST, heirs=heirs, mentions=past.mentions, strong=kinds.strong, **both)
-    claims = warehouse.store(
+    claims = warehouse.step(
         "claims", query(_CLAIMS, heirs=heirs, oldest=one_each(resolution.graph, oldest))
     )
     retired = warehouse.store(

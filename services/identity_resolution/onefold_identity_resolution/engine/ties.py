@@ -18,7 +18,7 @@ _SMALLEST = """
 
 def one_each(graph: Graph, best: exp.Query) -> exp.Query:
     """One of each chooser's equally good options (chooser, outcome, other, other_type, ...)."""
-    options = graph.warehouse.store("options", best)
+    options = graph.warehouse.step("options", best)
     tied = query(_TIED, options=options)
     types = graph.warehouse.rows(query("SELECT DISTINCT other_type FROM @tied", tied=tied))
     if not types:

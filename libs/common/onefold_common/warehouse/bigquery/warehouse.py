@@ -44,7 +44,7 @@ class BigQueryWarehouse:
         self._tables = Tables(self._jobs)
         self._source = None if source is None else BigQuerySource(self._jobs, source)
         self._prepared = False
-        self._scratch: set[exp.Table] = set()  # those in the internal dataset
+        self._scratch: list[bigquery.TableReference] = []  # those in the internal dataset
 
     @property
     def source(self) -> BigQuerySource:
@@ -84,7 +84,7 @@ class BigQueryWarehouse:
         if not self._prepared:
             return scratch.store_privately(self._jobs, name, query, max_bytes)
         table = scratch.scratch_table(self._internal, name)
-        self._scratch.add(table.copy())
+        self._scratch.append(reference_of(table))
         scratch.store_in(self._jobs, table, name, query, max_bytes)
         return table
 
@@ -96,9 +96,7 @@ class BigQueryWarehouse:
         return dict(zip(queries, stored, strict=True))
 
     def discard(self, *scratch: exp.Table) -> None:
-        named = self._scratch.intersection(scratch)  # a job's result table just expires
-        _delete(self._jobs, named)
-        self._scratch -= named
+        """Left to `close`: a `step` may still read them, and storage for an hour costs little."""
 
     def prepare(self) -> None:
         if not self._prepared:
@@ -135,8 +133,10 @@ class BigQueryWarehouse:
 
     def close(self) -> None:
         """Scratch holds personal data, so it goes now, even after a cancellation."""
+        jobs = Jobs(self._jobs.client, self._home.location)
+        delete = partial(jobs.call, jobs.client.delete_table, not_found_ok=True)
         with suppress(OnefoldError):  # it expires anyway
-            _delete(Jobs(self._jobs.client, self._home.location), self._scratch)
+            jobs.each(delete, self._scratch)
 
     def _ours_or_free(self, names: list[exp.Table]) -> dict[exp.Table, bigquery.Table | None]:
         """Every name is checked before any is written."""
@@ -144,8 +144,3 @@ class BigQueryWarehouse:
         for table in filter(None, found):
             require_ours(str(table.reference), table.labels)
         return dict(zip(names, found, strict=True))
-
-
-def _delete(jobs: Jobs, tables: set[exp.Table]) -> None:
-    delete = jobs.client.delete_table
-    jobs.each(lambda table: jobs.call(delete, reference_of(table), not_found_ok=True), tables)
