@@ -177,6 +177,14 @@ def test_a_table_of_the_users_own_is_never_overwritten(shop):
     assert shop.select("FROM bpp_users") == [(42,)]
 
 
+def test_tables_that_would_share_a_view_are_refused(tmp_path):
+    bench = Workbench(tmp_path, configure(dict.fromkeys(("crm", "CRM"), ("user", SAME_NAMES))))
+    for name in ("crm/1", "CRM"):
+        bench.write(name, [{"id": name, "code": "u1"}])
+    with pytest.raises(BadInput, match="differ only in letter case"):
+        bench.reconcile()
+
+
 def test_a_newer_format_is_refused(shop):
     shop.reconcile()
     with duckdb.connect(shop.target) as db:

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator
 
+from pydantic import Field
+
 from onefold_common.contracts.base import Contract
 from onefold_common.contracts.columns import SourceTable
 from onefold_common.contracts.configuration import Configuration, Format, Table
@@ -28,7 +30,7 @@ class StoredTable(Contract):
     copy_name: str
     table: Table  # how the copy was keyed and dated; identifier fields only
     source: SourceTable
-    loads: dict[str, Load] = {}  # by part
+    loads: dict[str, Load] = Field(default_factory=dict)  # by part
     dead: tuple[tuple[int, int], ...] = ()  # its last change deleted the loads between these
     rows: int = 0
 
@@ -47,8 +49,8 @@ class Ledger(Contract):
     runs: int = 0
     datasource: str = ""
     configuration: Configuration
-    type_numbers: dict[str, int] = {}
-    tables: dict[str, StoredTable] = {}
+    type_numbers: dict[str, int] = Field(default_factory=dict)
+    tables: dict[str, StoredTable] = Field(default_factory=dict)
     users_table: str = ""
     width: int = 2  # identifier slots in a row of the links table
     salt: int = 0

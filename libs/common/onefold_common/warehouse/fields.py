@@ -144,8 +144,8 @@ def _entry(value: exp.Expr, step: Column, key: str) -> exp.Expr:
         if field.name.endswith("_value")  # GA4 keeps `set_timestamp_micros` beside them
     ] or [as_text(entry, held.type)]
     return sql(
-        "(SELECT MIN(COALESCE(@spellings)) FROM UNNEST(@entries) AS _entry WHERE _entry.key = @key)",
-        spellings=spellings,
+        "(SELECT MIN(COALESCE(@texts)) FROM UNNEST(@entries) AS _entry WHERE _entry.key = @key)",
+        texts=spellings,
         entries=value,
         key=key,
     )

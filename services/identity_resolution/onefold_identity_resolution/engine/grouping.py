@@ -16,13 +16,15 @@ _WEAK_PAIRS = "SELECT * FROM @pairs WHERE a_type NOT IN (@strong)"
 _IN_WEAK_PAIRS = "SELECT w.a FROM @weak_pairs AS w UNION ALL SELECT w.b FROM @weak_pairs AS w"
 
 # Every other weak identifier has one usable hub or none, and simply follows it.
+_IN_DOUBT = """
+    SELECT * FROM @all_pairs WHERE b IN (
+        SELECT node FROM @nodes WHERE forks OR hub IN (SELECT s.node FROM @shared AS s)
+        UNION ALL SELECT * FROM @in_weak_pairs)"""
+
 _SIGHTINGS = """
     SELECT p.b AS node, p.b_type AS type, p.a AS other, p.a_type AS other_type,
            COALESCE(k.label, p.a) AS person, p.last_seen
-    FROM @pairs AS p LEFT JOIN @people AS k ON k.node = p.a
-    WHERE p.a_type IN (@strong) AND COALESCE(p.b IN (
-        SELECT node FROM @nodes WHERE forks OR hub IN (SELECT s.node FROM @shared AS s)
-        UNION ALL SELECT * FROM @in_weak_pairs), FALSE)"""
+    FROM @pairs AS p LEFT JOIN @people AS k ON k.node = p.a WHERE p.a_type IN (@strong)"""
 
 _CONTACTS = """
     SELECT * FROM @sightings WHERE node IN (
@@ -70,7 +72,8 @@ _LAST_SEEN_WITH = """
           SELECT node, other, other_type, NULL, last_seen FROM @weak_pairs
           WHERE other NOT IN (SELECT node FROM @unusable WHERE reason = 'many_people'))
     WHERE node IN (@disputed)
-    QUALIFY RANK() OVER (PARTITION BY node ORDER BY person IS NULL, last_seen DESC NULLS LAST) = 1"""
+    QUALIFY RANK() OVER (
+        PARTITION BY node ORDER BY person IS NULL, last_seen DESC NULLS LAST) = 1"""
 
 # The weak identifiers that do not follow their hub: the disputed, and those whose hub is shared.
 _OWNERS = """
@@ -127,7 +130,8 @@ def group(graph: Graph, shared: exp.Table) -> Grouping:
     known["people"] = components(warehouse, query(_STRONG_EDGES, **known)).labels
     weak_pairs = step("weak_pairs", _WEAK_PAIRS, light=True)
     known["in_weak_pairs"] = query(_IN_WEAK_PAIRS, **known)
-    step("sightings", _SIGHTINGS)
+    in_doubt = warehouse.step("in_doubt", query(_IN_DOUBT, all_pairs=graph.pairs, **known))
+    step("sightings", _SIGHTINGS, pairs=without(in_doubt, shared))
     step("contacts", _CONTACTS)
     step("holdings", _HOLDINGS, light=True)
     unusable = step("unusable", _UNUSABLE)

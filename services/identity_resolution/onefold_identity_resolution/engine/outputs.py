@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from onefold_common.contracts.configuration import Configuration
+from onefold_common.contracts.configuration import Configuration, TableField, UserField
 from onefold_common.profiles import tables
 from onefold_common.profiles.state import Ledger, StoredTable
 from onefold_common.warehouse.protocol import LOAD_COLUMN, Warehouse
@@ -47,16 +47,16 @@ def settle_outputs(warehouse: Warehouse, ledger: Ledger) -> None:
 
 def schema_rows(configuration: Configuration) -> list[tuple[Scalar, ...]]:
     """The rows of `bpp_schema_info`."""
-    source_fields: list[tuple[Scalar, ...]] = [
-        (t.name, t.type, f.name, f.data_type, f.label or f.name, f.description, f.visible,
-         f.identifier_type)
-        for t in configuration.used_tables
-        for f in t.fields
-    ]  # fmt: skip
-    return source_fields + [
-        (tables.USERS_VIEW, "profile", f.name, None, f.label or f.name, f.description, f.visible, None)
-        for f in configuration.user_model or ()
-    ]  # fmt: skip
+    shown: list[tuple[str, str, TableField | UserField, str | None, str | None]] = [
+        (table.name, table.type, field, field.data_type, field.identifier_type)
+        for table in configuration.used_tables
+        for field in table.fields
+    ]
+    shown += [(tables.USERS_VIEW, "profile", f, None, None) for f in configuration.user_model or ()]
+    return [
+        (table, kind, f.name, data_type, f.label or f.name, f.description, f.visible, identifies)
+        for table, kind, f, data_type, identifies in shown
+    ]
 
 
 def _views(warehouse: Warehouse, ledger: Ledger) -> Iterator[_View]:

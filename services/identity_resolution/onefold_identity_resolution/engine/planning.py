@@ -1,5 +1,6 @@
 """What a publication will hold, worked out from metadata before anything is read."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -69,6 +70,12 @@ def make_plan(
 ) -> Plan:
     """A table that is not `sound` keeps what it has."""
     configuration = request.configuration
+    names = Counter(table.name.lower() for table in configuration.used_tables)
+    if alike := [t.name for t in configuration.used_tables if names[t.name.lower()] > 1]:
+        raise BadInput(
+            f"The names of the tables {' and '.join(alike)} differ only in letter case.",
+            "Rename one, or mark it unused.",
+        )
     before = None if request.start_over else published
     base = before or Ledger(configuration=configuration, hash_probe=hash_probe)
     if published and not before:

@@ -94,8 +94,8 @@ def _inspect(scope: Scope, plan: Plan) -> bool:
                      AND ({differs} OR {first[0]} <> {first[1]}))"""
     ((links, repeats, stored, changed),) = scope.warehouse.rows(
         query(
-            f"""SELECT COUNT(*), COUNT(*) - COUNT(DISTINCT key), (SELECT COUNT(*) FROM @stored AS s),
-                       {0 if scope.superseded is None else clashes}
+            f"""SELECT COUNT(*), COUNT(*) - COUNT(DISTINCT key),
+                       (SELECT COUNT(*) FROM @stored AS s), {clashes if scope.superseded else 0}
                 FROM @fresh AS l WHERE leads""",
             fresh=scope.fresh.relation,
             stored=scope.stored.relation,

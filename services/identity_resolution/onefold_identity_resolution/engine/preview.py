@@ -78,6 +78,7 @@ def preview(warehouse: Warehouse, configuration: Configuration) -> Preview:
     ((rows_seen, profiles, known, largest),) = warehouse.rows(
         query(_SUMMARY, links=links.relation, profiles=resolution.profiles, members=members)
     )
+    aside = warehouse.rows(query(_SET_ASIDE, members=members, aside=resolution.aside))
     return Preview(
         sampled_rows=rows_seen,
         total_rows=_total([table.rows for table in sound.values()]),
@@ -85,7 +86,7 @@ def preview(warehouse: Warehouse, configuration: Configuration) -> Preview:
         largest_profile=largest,
         set_aside=tuple(
             SetAsideCount(identifier_type=names[number], reason=reason, values=total)
-            for number, reason, total in warehouse.rows(query(_SET_ASIDE, members=members, aside=resolution.aside))
+            for number, reason, total in aside
         ),
         estimated_bytes=_total([
             warehouse.estimate(warehouse.source.scan(table)) or table.size_bytes

@@ -18,7 +18,7 @@ from onefold_identity_resolution.engine.outputs import claim_outputs, schema_row
 from onefold_identity_resolution.engine.planning import Plan, with_counts
 from onefold_identity_resolution.engine.preparing import prepare
 from onefold_identity_resolution.engine.profiles import Resolved, resolve_scope
-from onefold_identity_resolution.engine.totals import afterwards, with_totals
+from onefold_identity_resolution.engine.totals import all_profiles, all_stamps, with_totals
 from onefold_identity_resolution.engine.user_model import (
     ModelField,
     registered,
@@ -150,7 +150,8 @@ def _users(
     )
     is_new = plan.before is None or plan.before.users_table != ledger.users_table
     if is_new:
-        profiles, links = afterwards(warehouse, ledger, plan.before, resolved, list(users.tables))
+        profiles = all_profiles(warehouse, plan.before or ledger, resolved)
+        links = all_stamps(warehouse, resolved, list(users.tables))
         replaced: exp.Expr = exp.true()
     elif resolved:
         profiles, links = resolved.profiles, resolved.stamped(list(users.tables))

@@ -26,8 +26,8 @@ _UNFOLLOWED = """
     cut AS (SELECT a, b FROM @pairs
             WHERE a IN (SELECT node FROM loose) OR b IN (SELECT node FROM loose)),
     ends AS (SELECT node, COALESCE(label, node) AS label FROM @members
-             WHERE node IN (SELECT end_node FROM cut, UNNEST([a, b]) AS end_node
-                            WHERE end_node NOT IN (SELECT node FROM @aside WHERE reason IN (@walls))))
+             WHERE node IN (SELECT side FROM cut, UNNEST([a, b]) AS side
+                            WHERE side NOT IN (SELECT node FROM @aside WHERE reason IN (@walls))))
     SELECT DISTINCT x.label AS a, y.label AS b
     FROM cut JOIN ends AS x ON x.node = cut.a JOIN ends AS y ON y.node = cut.b
     WHERE x.label <> y.label"""

@@ -21,27 +21,17 @@ _SUCCESSION = """
     UNION ALL SELECT 'splits', 0, COUNT(*) FROM @heirs WHERE splits"""
 
 
-def afterwards(
-    warehouse: Warehouse,
-    ledger: Ledger,
-    before: Ledger | None,
-    resolved: Resolved | None,
-    sources: list[int],
-) -> tuple[exp.Query, exp.Query]:
-    """Every profile (bpp_user_id, is_anonymous), and the stamped links of `sources` at least."""
-    users = warehouse.internal((before or ledger).users_table)
-    return (
-        _after(
-            "bpp_user_id, is_anonymous",
-            users,
-            resolved and (resolved.old_profiles, resolved.profiles),
-        ),
-        _after(
-            "source, key, leads, row_count, bpp_user_id",
-            warehouse.internal(tables.LINKS),
-            resolved and (resolved.old_links, resolved.stamped(sources)),
-        ),
-    )
+def all_profiles(warehouse: Warehouse, before: Ledger, resolved: Resolved | None) -> exp.Query:
+    """(bpp_user_id, is_anonymous)."""
+    change = (resolved.old_profiles, resolved.profiles) if resolved else None
+    return _after("bpp_user_id, is_anonymous", warehouse.internal(before.users_table), change)
+
+
+def all_stamps(warehouse: Warehouse, resolved: Resolved | None, sources: list[int]) -> exp.Query:
+    """The stamped links of `sources`, at least."""
+    change = (resolved.old_links, resolved.stamped(sources)) if resolved else None
+    columns = "source, key, leads, row_count, bpp_user_id"
+    return _after(columns, warehouse.internal(tables.LINKS), change)
 
 
 def with_totals(
@@ -58,7 +48,7 @@ def with_totals(
                 warehouse.internal(tables.LINKS),
                 (resolved.old_links, resolved.links.select()),
             ),
-            profiles=afterwards(warehouse, ledger, before, resolved, [])[0],
+            profiles=all_profiles(warehouse, before or ledger, resolved),
             identifiers=_after(
                 "reason",
                 warehouse.internal(tables.IDENTIFIERS),

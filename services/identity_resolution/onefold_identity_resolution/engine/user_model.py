@@ -7,7 +7,13 @@ from sqlglot import exp
 
 from onefold_common.contracts.checks import require_no_blockers
 from onefold_common.contracts.columns import DataType
-from onefold_common.contracts.configuration import Configuration, IdentifierType, Rule, TableField
+from onefold_common.contracts.configuration import (
+    Configuration,
+    IdentifierType,
+    Rule,
+    Table,
+    TableField,
+)
 from onefold_common.contracts.user_model import fold_user_model, shared_type
 from onefold_common.identifiers.normalise import is_junk
 from onefold_common.profiles.state import Ledger, StoredTable
@@ -60,24 +66,13 @@ class ModelField:
 
 def registered(ledger: Ledger) -> Configuration:
     """The configuration with every field of each copied table listed, under its real type."""
-    tables = []
-    for table in ledger.configuration.tables:
-        if stored := ledger.tables.get(table.name):
-            paths = {path.name: path for path in fields(stored.source.columns)}
-            listed = {field.name: field for field in table.fields}
-            for name in listed.keys() - paths.keys():
-                if path := find_field(stored.source.columns, name):
-                    paths.pop(".".join(step.name for step in path.steps) * (not path.key), None)
-                    paths[name] = path
-            typed = tuple(
-                (listed.get(name) or TableField(name=name)).model_copy(
-                    update={"data_type": path.type, "repeated": path.repeated}
-                )
-                for name, path in sorted(paths.items(), key=lambda item: _place(stored, item[1]))
-            )
-            table = table.model_copy(update={"fields": typed})
-        tables.append(table)
-    configuration = ledger.configuration.model_copy(update={"tables": tuple(tables)})
+    tables = tuple(
+        _with_every_field(table, ledger.tables[table.name])
+        if table.name in ledger.tables
+        else table
+        for table in ledger.configuration.tables
+    )
+    configuration = ledger.configuration.model_copy(update={"tables": tables})
     if configuration.user_model is None:
         return configuration.model_copy(update={"user_model": fold_user_model(configuration)})
     return configuration
@@ -117,5 +112,19 @@ def watched_fields(model: list[ModelField]) -> dict[str, list[str]]:
     return watched
 
 
-def _place(stored: StoredTable, path: FieldPath) -> tuple[int, str]:
-    return stored.source.columns.index(path.steps[0]), path.name if path.key else ""
+def _with_every_field(table: Table, stored: StoredTable) -> Table:
+    columns = stored.source.columns
+    listed = {field.name.lower(): field for field in table.fields}
+    found = [
+        (listed.pop(path.name.lower(), None) or TableField(name=path.name), path)
+        for path in fields(columns)
+    ]
+    # What is left names an entry of a key-value list or of JSON, or a column not copied yet.
+    found += [
+        (field, path) for field in listed.values() if (path := find_field(columns, field.name))
+    ]
+    typed = tuple(
+        field.model_copy(update={"data_type": path.type, "repeated": path.repeated})
+        for field, path in found
+    )
+    return table.model_copy(update={"fields": typed})

@@ -46,7 +46,8 @@ _POOLED = {
         SELECT bpp_user_id, value
         FROM (SELECT bpp_user_id, value, COUNT(*) AS votes, MIN(place) AS place FROM @values
               GROUP BY bpp_user_id, value)
-        QUALIFY ROW_NUMBER() OVER (PARTITION BY bpp_user_id ORDER BY votes DESC, place, value) = 1""",
+        QUALIFY ROW_NUMBER() OVER (
+            PARTITION BY bpp_user_id ORDER BY votes DESC, place, value) = 1""",
 }
 
 
