@@ -2,9 +2,9 @@ import pytest
 
 from onefold_analyzer.analysis import analyze
 from onefold_common.contracts.profiles import Identifier
+from onefold_common.profiles.published import from_one_state
 from onefold_common.profiles.reader import ProfileReader
 from onefold_common.warehouse.opening import open_warehouse
-from onefold_gateway.published import from_one_state
 from onefold_identity_resolution.engine.run import apply_configuration, reconcile
 from tests.support.journey import PLANTED, write_corner_shop
 

@@ -17,11 +17,11 @@ from onefold_common.contracts.resolution import ResolutionView
 from onefold_common.contracts.views import View
 from onefold_common.contracts.wizard import WizardView
 from onefold_common.messaging.client import Client
+from onefold_common.profiles.published import from_one_state
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_gateway.access import User
 from onefold_gateway.limits import Turns
 from onefold_gateway.problems import HttpProblem
-from onefold_gateway.published import from_one_state
 
 T = TypeVar("T")
 ViewT = TypeVar("ViewT", bound=View)

@@ -2,14 +2,14 @@
 
 from datetime import UTC, datetime
 from typing import Annotated, Literal
-from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, AwareDatetime, ConfigDict, Field
+from pydantic import AwareDatetime, ConfigDict, Field
 
 from onefold_common.contracts.base import Contract
 from onefold_common.contracts.configuration import Name
 from onefold_common.contracts.envelope import NAME_PATTERN, Command, Event
 from onefold_common.contracts.filters import SavedFilter
+from onefold_common.contracts.time_zones import TimeZone
 from onefold_common.contracts.views import View
 from onefold_common.contracts.work import Failure
 
@@ -24,22 +24,12 @@ ExportId = Annotated[str, Field(pattern=r"^[a-z0-9]{1,32}$")]  # it is part of t
 Title = Annotated[str, Field(min_length=1, max_length=200, pattern=NAME_PATTERN)]
 
 
-def _known_zone(name: str) -> str:
-    try:
-        ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise ValueError("must be a time zone such as Europe/Rome") from None
-    return name
-
-
 class Schedule(Contract):
     first_run: AwareDatetime = Field(
         ge=datetime(2000, 1, 1, tzinfo=UTC), lt=datetime(2200, 1, 1, tzinfo=UTC)
     )
     repeat: Literal["never", "hourly", "daily", "weekly"] = "never"
-    time_zone: Annotated[str, Field(max_length=64), AfterValidator(_known_zone)] = Field(
-        "UTC", description="Daily and weekly runs keep their time of day in this zone."
-    )
+    time_zone: TimeZone = "UTC"  # daily and weekly runs keep their time of day in it
 
 
 class Conversion(Contract):

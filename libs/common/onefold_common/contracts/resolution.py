@@ -2,9 +2,8 @@
 
 from datetime import datetime, time
 from typing import Annotated, Literal
-from zoneinfo import available_timezones
 
-from pydantic import Field, WithJsonSchema, field_validator
+from pydantic import WithJsonSchema
 
 from onefold_common.contracts.base import Contract
 from onefold_common.contracts.configuration import Name
@@ -18,6 +17,7 @@ from onefold_common.contracts.runs import (
     RunReport,
     SourceProblem,
 )
+from onefold_common.contracts.time_zones import TimeZone
 from onefold_common.contracts.views import View
 from onefold_common.contracts.work import Failure
 
@@ -29,14 +29,7 @@ class NightlyTime(Contract):
 
     # JSON Schema's own `time` format demands an offset.
     at: Annotated[time, WithJsonSchema({"type": "string", "examples": ["02:00"]})] = time(2)
-    time_zone: str = Field("UTC", max_length=64, description="An IANA name: Europe/Rome.")
-
-    @field_validator("time_zone")
-    @classmethod
-    def _known(cls, name: str) -> str:
-        if name != "UTC" and name not in available_timezones():
-            raise ValueError("no such time zone")
-        return name
+    time_zone: TimeZone = "UTC"
 
 
 class ResolutionCommand(Command):

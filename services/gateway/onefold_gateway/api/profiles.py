@@ -20,10 +20,10 @@ from onefold_common.contracts.profiles import (
 from onefold_common.contracts.resolution import ApplyVerdict
 from onefold_common.editing.history import require_current
 from onefold_common.profiles.inbox import submit_verdict
+from onefold_common.profiles.published import published_revision
 from onefold_common.profiles.reader import ProfileReader
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_gateway.problems import HttpProblem
-from onefold_gateway.published import published_revision
 from onefold_gateway.workspace import Editor, Reader
 
 router = APIRouter(tags=["profiles"])

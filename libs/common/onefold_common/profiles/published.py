@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from onefold_common.errors import OnefoldError, Outage
+from onefold_common.messaging.effects import Refused
 from onefold_common.profiles.state import read_ledger
 from onefold_common.warehouse.protocol import Warehouse
-from onefold_gateway.problems import HttpProblem
 
 T = TypeVar("T")
 
@@ -17,7 +17,7 @@ def published_revision(warehouse: Warehouse, datasource: str) -> int:
     """Until a datasource's first run publishes, the target may hold an earlier one's profiles."""
     ledger = read_ledger(warehouse)
     if ledger is None or ledger.datasource != datasource:
-        raise HttpProblem("conflict", "No profiles are loaded yet.", "Wait for the first ones.")
+        raise Refused("conflict", "No profiles are loaded yet.", "Wait for the first ones.")
     return ledger.revision
 
 
