@@ -124,7 +124,7 @@ class Gate:
 
     def reconcile(self, **options):
         with self.engine.open() as warehouse:
-            report = reconcile(warehouse, self.configuration, **options)
+            report = reconcile(warehouse, self.configuration, datasource=self.source.id, **options)
         if self.state.is_open:
             self.receive(ProfilesUpdated(datasource=self.source.id, report=report))
         else:

@@ -154,7 +154,8 @@ def test_nested_fields_are_read_and_a_contact_in_one_is_blanked(engine):
                                                  CAST(NULL AS INT64) AS int_value) AS value),
                     STRUCT('value' AS key, STRUCT(CAST(NULL AS STRING) AS string_value,
                                                   {value} AS int_value) AS value)] AS params,
-                   [STRUCT('hat' AS item, 2.5 AS price), STRUCT('cap' AS item, 4.0 AS price)] AS items"""
+                   [STRUCT('hat' AS item, 2.5 AS price),
+                    STRUCT('cap' AS item, 4.0 AS price)] AS items"""
 
     rows = [event("buy", "/ok", 5), event("buy", "/?to=b%40x.it", 3331234567), event("buy", "/", 1)]
     engine.create("events", " UNION ALL ".join(rows))

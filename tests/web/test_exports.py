@@ -76,6 +76,8 @@ def test_an_audience_is_defined_while_loading_and_released_after(team, inspect):
     expect(page.locator("#partial")).to_be_hidden()
     inspect(page, "audience")
     button(page, "Remove group").click()
+    button(page, f"Run {MARKUP}").click()
+    button(page.get_by_role("alertdialog", name="Save your changes first"), "OK").click()
     button(page, "Save audience").click()
     page.wait_for_url("/audiences")
     (export,) = team.call("GET", "/exports")["exports"].values()

@@ -14,8 +14,6 @@ from onefold_common.warehouse.flags import as_flag
 from onefold_common.warehouse.sql import Scalar, sql
 from onefold_common.warehouse.times import as_timestamp
 
-NUMBERS = ("integer", "decimal", "float")
-
 # A negative holds wherever its positive does not: for an empty field too.
 _NEGATIVES: dict[Operator, Operator] = {
     "is_not": "is",
@@ -49,9 +47,12 @@ def matching(rule: Filter, subject: Subject, now: datetime) -> exp.Expr:
 
 
 def as_number(value: exp.Expr, data_type: DataType) -> exp.Expr:
-    if data_type in NUMBERS:
+    """NULL for what is no number. That includes NaN, which DuckDB holds to be the greatest."""
+    if data_type in ("integer", "decimal"):
         return value
-    return sql("SAFE_CAST(@text AS FLOAT64)", text=as_text(value, data_type))
+    if data_type != "float":
+        value = sql("SAFE_CAST(@text AS FLOAT64)", text=as_text(value, data_type))
+    return sql("IF(IS_NAN(@value), NULL, @value)", value=value)
 
 
 def _condition(condition: Condition, subject: Subject, now: datetime) -> exp.Expr:

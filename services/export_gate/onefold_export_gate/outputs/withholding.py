@@ -6,7 +6,6 @@ On the way to an ad platform, a value that may hold one is blanked.
 from sqlglot import exp
 
 from onefold_common.contracts.columns import DataType
-from onefold_common.exports.filtering import NUMBERS
 from onefold_common.identifiers.phones import e164
 from onefold_common.warehouse.fields import as_text
 from onefold_common.warehouse.sql import sql
@@ -27,7 +26,7 @@ def may_hold_contact(value: exp.Expr, data_type: DataType, region: str | None) -
     if data_type in _HARMLESS:
         return exp.false()
     text = as_text(value, data_type)
-    if data_type in NUMBERS:
+    if data_type in ("integer", "decimal", "float"):
         return sql(
             r"""CASE WHEN NOT REGEXP_CONTAINS(@text, r'^\d{8,15}$') THEN FALSE
                      WHEN LENGTH(@text) >= 10 THEN TRUE ELSE @number IS NOT NULL END""",

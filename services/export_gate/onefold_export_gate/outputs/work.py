@@ -1,9 +1,12 @@
 """The gate's two pieces of work in a warehouse."""
 
+from sqlglot import exp
+
 from onefold_common.contracts.exports import Output
 from onefold_common.exports.access import require_sendable
 from onefold_common.exports.inbox import load_filter
 from onefold_common.exports.subject import Subject
+from onefold_common.profiles.published import from_one_state
 from onefold_common.profiles.relations import erased_identifiers
 from onefold_common.profiles.state import require_ledger, stored_configuration
 from onefold_common.warehouse.protocol import Warehouse
@@ -15,22 +18,24 @@ from onefold_export_gate.outputs.storage import Storage
 
 
 def write_export(warehouse: Warehouse, job: WriteExport) -> Output:
-    definition = job.definition
+    warehouse.prepare()
+    scratch = from_one_state(warehouse, job.written.source.id, lambda _: _compute(warehouse, job))
+    output = Storage(warehouse, job.written).keep(scratch, job.definition)
+    warehouse.discard(scratch)
+    return output
+
+
+def _compute(warehouse: Warehouse, job: WriteExport) -> exp.Table:
+    definition, written = job.definition, job.written
     # The registry may be ahead. This is the configuration by which the warehouse's rows were made.
     configuration = require_ledger(warehouse).configuration
     require_sendable(definition, configuration, job.opened)
     subject = Subject(warehouse, configuration, definition.table)
     rows = RunRows(warehouse, subject, definition, load_filter(warehouse, definition.filter))
-    storage = Storage(warehouse, job.written)
-    if definition.table:
-        computed = rows.of_new_events(job.written, storage.sent_events())
-    else:
-        computed = rows.of_profiles()
-    warehouse.prepare()
-    scratch = warehouse.store("export", computed)
-    output = storage.keep(scratch, definition)
-    warehouse.discard(scratch)
-    return output
+    if definition.table is None:
+        return warehouse.store("export", rows.of_profiles())
+    sent = Storage(warehouse, written).sent_events()
+    return warehouse.store("export", rows.of_new_events(written, sent))
 
 
 def tidy(warehouse: Warehouse, job: Tidy) -> ExportsTidied:

@@ -94,10 +94,10 @@ async def count(workspace: Reader, request: CountRequest) -> Count:
     catalogue.require_visible(fields - await _used(workspace, request))
     check_filter(request.filter, catalogue)
     nothing_yet = Count(count=0, total=0, partial=True)
-    if standing.stage == "preparing":
+    if standing.resolution.counts is None:
         return nothing_yet
     try:
-        passing, total = await workspace.in_warehouse(
+        passing, total = await workspace.in_profiles(
             lambda warehouse: counting.count(
                 warehouse, configuration, request.table, request.filter
             )

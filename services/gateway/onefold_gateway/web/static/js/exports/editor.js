@@ -2,6 +2,7 @@
 import { perform } from "../actions.js";
 import { call } from "../api.js";
 import { byId } from "../dom.js";
+import { tell } from "../overlays.js";
 import { buildFilter } from "./builder.js";
 import { liveCount } from "./count.js";
 import { element, fieldChooser, fieldList } from "./fields.js";
@@ -14,7 +15,7 @@ function edit(form) {
   const readSchedule = scheduleControls(controls, saved?.definition.schedule);
   const scope = () => ({ ...(controls.table && { table: controls.table.value }), ...(saved && { export_id: saved.id }) });
   const recount = liveCount(() => ({ ...scope(), filter: readFilter() }));
-  let readFilter, sent, value;
+  let readFilter, sent, value, isChanged;
 
   async function load() {
     const wanted = new URLSearchParams(scope()).toString();
@@ -76,7 +77,17 @@ function edit(form) {
     revision: saved?.revision,
   });
 
-  form.addEventListener("input", ({ target }) => (target === controls.table ? load() : refresh()));
+  form.addEventListener("input", ({ target }) => {
+    isChanged ||= target !== byId("field-search");
+    if (target === controls.table) load();
+    else refresh();
+  });
+  // Run sends what was saved, which is no longer what the page shows.
+  document.addEventListener("click", (event) => {
+    if (!isChanged || !event.target.closest("[data-run]")) return;
+    event.stopImmediatePropagation();
+    tell("Save your changes first", "A run uses the saved settings. Save these, or reload the page to drop them.");
+  }, true);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     const route = saved ? `PUT /api/exports/${saved.id}` : "POST /api/exports";
