@@ -96,6 +96,19 @@ def test_a_refused_confirmation_keeps_the_discovery(desk, request_, reason):
     assert desk.ask(AddTables)
 
 
+def test_an_unused_table_gets_another_look_and_is_taken_only_if_named():
+    fields = (field("sku", identifier_type="code"), field("city"))
+    usable = with_table(SHOP, "products", type="user", fields=fields)
+    desk = discover(RegistryDesk(), usable)
+    assert desk.sent(DiscoveryRequested)[0].configuration.tables == SHOP.used_tables
+    assert desk.view.discovery.found.tables == (table_of(usable, "products"),)
+    assert desk.ask(AddTables) == []
+
+    discover(desk, usable).ask(AddTables, tables=["products"])
+    assert table_of(desk.view.configuration, "products") == table_of(usable, "products")
+    assert model_of(desk.view.configuration)["city"][-1] == "products.city"
+
+
 def test_an_analysis_cannot_change_what_is_registered():
     contrary = with_table(GROWN, "events", type="user", fields=(field("at", "string"),))
     desk = discover(RegistryDesk(), contrary)

@@ -75,7 +75,8 @@ class DiscoverTables(RegistryCommand):
 class Additions(Contract):
     tables: Annotated[tuple[Name, ...], Field(fail_fast=True)] | None = Field(
         None,
-        description="The discovered tables to take, new or grown. All of them if left out.",
+        description="The discovered tables to take. If left out, all but those that were "
+        "registered as unused.",
     )
     edits: Edits = Field((), description="Corrections to what was discovered.")
 
@@ -134,7 +135,7 @@ class Version(Contract):
 
 class Discovery(Contract):
     analysis: Analysis
-    # Only what is new: types, tables, user fields, and the new fields of onboarded tables.
+    # Only what could be added: types, tables, user fields, and new fields of used tables.
     found: Configuration | None = None
 
 

@@ -44,7 +44,9 @@ def start(registry: Registry, command: DiscoverTables) -> Outcome[Registry]:
     source, registered = registry.registered(command)
     if registry.discovery and registry.discovery.analysis.running:
         return Outcome(registry)
-    request = DiscoveryRequested(source=source, datasource=source.id, configuration=registered)
+    # Unused tables get another look: one may have been empty, or put off until later.
+    in_use = registered.model_copy(update={"tables": registered.used_tables})
+    request = DiscoveryRequested(source=source, datasource=source.id, configuration=in_use)
     discovery = Discovery(analysis=Analysis(request_id=request.id))
     return Outcome(registry.but(discovery=discovery), request, _watch(request.id, command))
 
@@ -87,7 +89,8 @@ def add_tables(registry: Registry, command: AddTables) -> Outcome[Registry]:
     if found is None:
         raise Refused("conflict", "There is no finished discovery.", "Discover new tables first.")
     offered = {table.name for table in found.tables}
-    taken = offered if command.tables is None else set(command.tables)
+    left_unused = {table.name for table in registered.tables if table.type == "unused"}
+    taken = offered - left_unused if command.tables is None else set(command.tables)
     if unknown := sorted(taken - offered):
         raise Refused("invalid", f"The discovery did not find {in_a_list(unknown)}.")
 
@@ -100,14 +103,17 @@ def add_tables(registry: Registry, command: AddTables) -> Outcome[Registry]:
 
 
 def _beyond(known: Configuration, analysed: Configuration) -> Configuration:
-    """New tables, new fields of used ones, and the types and user fields that they bring."""
+    """New or newly usable tables, new fields, and the types and user fields that they bring."""
     old_tables = {table.name: table for table in known.tables}
     tables = []
     for table in analysed.tables:
         old = old_tables.get(table.name)
-        if old is None or (old.type == "unused" and not old.fields and table.fields):
-            tables.append(table)  # new, or readable for the first time
-        elif old.type != "unused":
+        if old is None:
+            tables.append(table)
+        elif old.type == "unused":
+            if table.type != "unused" or (table.fields and not old.fields):
+                tables.append(table)
+        else:
             names = {field.name for field in old.fields}
             if fields := tuple(field for field in table.fields if field.name not in names):
                 tables.append(old.model_copy(update={"fields": fields}))
@@ -126,10 +132,11 @@ def _beyond(known: Configuration, analysed: Configuration) -> Configuration:
 
 def _merged(known: Configuration, found: Configuration, taken: Collection[str]) -> Configuration:
     tables = {table.name: table for table in known.tables}
+    kept = {table.name: table.fields for table in known.used_tables}
     for table in found.tables:
         if table.name in taken:
-            old = tables[table.name].fields if table.name in tables else ()
-            tables[table.name] = table.model_copy(update={"fields": old + table.fields})
+            fields = kept.get(table.name, ()) + table.fields
+            tables[table.name] = table.model_copy(update={"fields": fields})
     merged = known.model_copy(
         update={
             "identifier_types": known.identifier_types + found.identifier_types,
