@@ -1,15 +1,13 @@
-import sys
 from itertools import count
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import MISSING, chromium, find_chromium
-from tests.support.processes import PATIENCE_SECONDS, ROOT, Embedded
 from tests.web.shop import write_shop
-from tests.web.team import SECRET_KEY, Team
+from tests.web.team import WAIT_MS, Team, new_server
 
-expect.set_options(timeout=PATIENCE_SECONDS * 500)
+expect.set_options(timeout=WAIT_MS)
 _teams = count(1)
 
 
@@ -24,13 +22,7 @@ def browser():
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("web")
-    root = folder / "sources"
-    root.mkdir()
-    server = Embedded(folder, local_root=root, secret_key=SECRET_KEY, requests_per_second=1000)
-    server.command[:1] = [sys.executable, str(ROOT / "tests/web/slowed.py")]
-    server.root = root
-    with server:
+    with new_server(tmp_path_factory.mktemp("web")) as server:
         yield server
 
 
@@ -42,4 +34,4 @@ def team(browser, server):
     yield team
     team.close()
     team.folder.rename(server.root.with_name(team.name))
-    assert not team.script_errors
+    assert not team.faults

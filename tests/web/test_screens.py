@@ -35,8 +35,9 @@ def inspect():
                 if fault["impact"] in ("serious", "critical")
             )
             if PICTURES:
-                whole = not page.locator("dialog[open]").count()
-                page.screenshot(path=Path(PICTURES, f"{name}-{look}.png"), full_page=whole)
+                tall = page.evaluate("document.documentElement.scrollHeight")
+                page.set_viewport_size({"width": width, "height": tall})
+                page.screenshot(path=Path(PICTURES, f"{name}-{look}.png"))
 
     yield inspect
     assert not faults

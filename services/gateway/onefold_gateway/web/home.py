@@ -61,7 +61,7 @@ async def home(visit: AnyVisit) -> Response:
 
 @router.get("/overview")
 async def overview(visit: ActiveVisit) -> Response:
-    found = await visit.workspace.in_warehouse(lambda house: ProfileReader(house).overview())
+    found = await visit.workspace.in_profiles(lambda house: ProfileReader(house).overview())
     return visit.render("home/overview.html", overview=found, bands=size_bands(found.profile_sizes))
 
 
@@ -84,7 +84,7 @@ async def set_aside_values(visit: ActiveVisit, search: Searched, brief: bool = F
         values = reader.set_aside(size + 1, (search.number - 1) * size)
         return values, [] if brief else reader.overrules()
 
-    values, overrules = await visit.workspace.in_warehouse(read)
+    values, overrules = await visit.workspace.in_profiles(read)
     return visit.render(
         "home/set_aside_values.html",
         values=values[:size],

@@ -18,6 +18,21 @@ class Column(NamedTuple):
     table: Table
     field: TableField
 
+    @property
+    def name(self) -> str:
+        return f"{self.table.name}.{self.field.name}"
+
+
+def doubts(configuration: Configuration) -> dict[int, int]:
+    """How many proposals the analysis was unsure of, by step."""
+    fields = [field for table in configuration.used_tables for field in table.fields]
+    proposals = (
+        configuration.tables,
+        (*fields, *configuration.identifier_types),
+        configuration.user_model or (),
+    )
+    return {step: sum(each.doubtful for each in made) for step, made in enumerate(proposals, 1)}
+
 
 def tables(configuration: Configuration, search: Search) -> list[Table]:
     found = [table for table in configuration.tables if search.finds(table.name)]
@@ -37,13 +52,19 @@ def identifier_columns(configuration: Configuration, search: Search) -> list[Col
     return sorted(found, key=lambda each: (not each.field.doubtful, not each.field.identifier_type))
 
 
-def identifier_types(configuration: Configuration) -> list[tuple[IdentifierType, list[Column]]]:
+def identifier_types(
+    configuration: Configuration, search: Search | None = None
+) -> list[tuple[IdentifierType, list[Column]]]:
     columns = defaultdict(list)
     for table in configuration.used_tables:
         for field in table.identifier_fields:
             columns[field.identifier_type].append(Column(table, field))
     types = sorted(configuration.identifier_types, key=lambda each: not each.doubtful)
-    return [(each, columns[each.name]) for each in types]
+    return [
+        (each, columns[each.name])
+        for each in types
+        if not search or search.finds(each.name, *(column.name for column in columns[each.name]))
+    ]
 
 
 def user_fields(configuration: Configuration, search: Search) -> list[UserField]:

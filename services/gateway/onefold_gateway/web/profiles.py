@@ -18,7 +18,7 @@ async def lookup_form(visit: ActiveVisit) -> Response:
 
 @router.post("/profiles")
 async def look_up(visit: ActiveVisit, identifier: TypedIdentifier) -> Response:
-    profile = await visit.workspace.in_warehouse(
+    profile = await visit.workspace.in_profiles(
         lambda warehouse: ProfileReader(warehouse).profile(identifier)
     )
     if profile is None:

@@ -36,11 +36,15 @@ def draw_type_map(configuration: Configuration, search: Search) -> TypeMap:
         if search.finds(table.name, *types_in[table.name], *_identifier_names(table))
     ]
     tables = sorted(found, key=lambda table: table.type != "user")[:TABLES_DRAWN]
+    rank = {each.name: place for place, each in enumerate(configuration.identifier_types)}
+    tables.sort(
+        key=lambda table: fmean([rank.get(name, 0) for name in types_in[table.name]] or [0])
+    )
     rows_of = {
         each.name: [row for row, table in enumerate(tables) if each.name in types_in[table.name]]
         for each in configuration.identifier_types
     }
-    # A type sits level with the middle of its tables, so that few lines cross.
+    # Tables with like types sit together, and a type level with them, so that few lines cross.
     types = sorted(
         (each for each in configuration.identifier_types if rows_of[each.name]),
         key=lambda each: fmean(rows_of[each.name]),

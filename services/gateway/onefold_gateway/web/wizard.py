@@ -17,7 +17,7 @@ router = APIRouter()
 
 @router.get("/wizard/1")
 async def classify_tables(visit: DraftingVisit, search: Searched) -> Response:
-    page = search.page(listings.tables(visit.configuration, search), 25)
+    page = search.page(listings.tables(visit.configuration, search), 20)
     return _step(visit, 1, "tables", search=search, page=page)
 
 
@@ -30,7 +30,7 @@ async def user_identifiers(visit: DraftingVisit, search: Searched) -> Response:
         "identifiers",
         search=search,
         page=search.page(listings.identifier_columns(draft, search), 25),
-        types=listings.identifier_types(draft),
+        types=listings.identifier_types(draft, search),
         regions=sorted(SUPPORTED_REGIONS),
         map=draw_type_map(draft, search),
     )
@@ -38,7 +38,7 @@ async def user_identifiers(visit: DraftingVisit, search: Searched) -> Response:
 
 @router.get("/wizard/3")
 async def user_model(visit: DraftingVisit, search: Searched) -> Response:
-    page = search.page(listings.user_fields(visit.configuration, search), 25)
+    page = search.page(listings.user_fields(visit.configuration, search), 20)
     return _step(visit, 3, "user_model", search=search, page=page)
 
 
@@ -95,5 +95,6 @@ def _step(visit: Visit, number: int, name: str, **values: object) -> Response:
         revision=visit.wizard.revision,
         blockers=blockers(draft),
         warnings=warnings(draft),
+        doubts=listings.doubts(draft),
         **values,
     )

@@ -1,5 +1,7 @@
 """The configuration's terms in a marketer's words."""
 
+from datetime import datetime
+
 from onefold_common.contracts.columns import DataType
 from onefold_common.contracts.configuration import Format, Role, Rule, TableType
 from onefold_common.contracts.connections import ConnectionKind
@@ -73,6 +75,12 @@ DATA_TYPES: dict[DataType | None, str] = {
     "other": "Other",
     None: "",
 }
+EXAMPLE_TIME = datetime(2026, 12, 31, 14, 30)
+TIME_FORMATS = [
+    date + time
+    for date in ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y")
+    for time in ("", " %H:%M", " %H:%M:%S")
+]
 CONNECTION_KINDS: dict[ConnectionKind, str] = {
     "service_account_key": "BigQuery, with a service-account key",
     "impersonation": "BigQuery, acting as a service account",

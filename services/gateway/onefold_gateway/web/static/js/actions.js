@@ -5,7 +5,7 @@
 import { call } from "./api.js";
 import { on } from "./dom.js";
 import { release } from "./morph.js";
-import { tell, toast } from "./overlays.js";
+import { leaveFor, tell, toast } from "./overlays.js";
 import { holdRedraws, redraw } from "./page.js";
 
 // Not `element.dataset`: in a form, a control called "dataset" takes that name over.
@@ -51,7 +51,7 @@ export async function perform(source, button, request) {
     return redraw();
   }
   release(source.elements ?? []);
-  if (then) return location.assign(then);
+  if (then) return leaveFor(then, said);
   resumeRedraws();
   source.closest("dialog")?.close();
   source.dispatchEvent(new CustomEvent("performed", { bubbles: true, detail: reply }));

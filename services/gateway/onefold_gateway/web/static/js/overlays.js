@@ -11,6 +11,14 @@ export function toast(text) {
   setTimeout(() => element.remove(), TOAST_MS);
 }
 
+/** Goes to another page, and shows `text` there. */
+export function leaveFor(address, text) {
+  if (text) sessionStorage.setItem("toast", text);
+  location.assign(address);
+}
+if (sessionStorage.getItem("toast")) toast(sessionStorage.getItem("toast"));
+sessionStorage.removeItem("toast");
+
 /** Stops the person with something they must read. */
 export function tell(title, text) {
   byId("message-title").textContent = title;
