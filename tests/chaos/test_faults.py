@@ -4,8 +4,10 @@ import asyncio
 import shutil
 import signal
 
+from aiokafka import AIOKafkaConsumer, TopicPartition
+
 from onefold_common.messaging.waiting import wait_out
-from tests.messaging.workshop import Order, Said, Workshop
+from tests.messaging.workshop import LedgerView, Order, Said, Workshop
 from tests.support.cluster import Cluster
 from tests.support.system import eventually
 
@@ -64,13 +66,41 @@ async def test_publishing_resumes_after_kafka_loses_its_latest_writes(
     kafka = kafka | {"kafka_servers": own_kafka.servers, "kafka_partitions": 1}
     running = await system(Workshop().service, **kafka)
     log = own_kafka.log.parent / "data" / f"{kafka['kafka_prefix']}{Said.topic()}-0"
-    for text in ("kept", "lost"):
-        shutil.copytree(log, tmp_path / "on disk", dirs_exist_ok=True)
-        await running.client.publish(Order(text=text))
-        await running.wait_for(Said, text=text)
+    await running.client.publish(Order(text="kept"))
+    await running.wait_for(Said, text="kept")
+    shutil.copytree(log, tmp_path / "on disk")
+    await running.client.publish(Order(text="lost"))
+    await running.wait_for(Said, text="lost")
     own_kafka.stop(signal.SIGKILL)
     shutil.copytree(tmp_path / "on disk", log, dirs_exist_ok=True)
     await asyncio.to_thread(own_kafka.start)
 
     await wait_out(lambda: running.client.publish(Order(id="once", text="afterwards")))
     await eventually(lambda: was_said(running, "afterwards"))
+
+
+async def test_a_redis_backup_catches_up_from_kafka(system, kafka, tmp_path):
+    with Cluster(tmp_path) as cluster:
+        running = await system(Workshop().service, **kafka, redis_url=cluster.redis_url)
+        for text in ("before", "since"):
+            shutil.copytree(tmp_path / "appendonlydir", tmp_path / "backup", dirs_exist_ok=True)
+            assert await running.client.ask(Order(text=text), wait=15)
+        await running.stop()
+        cluster.redis.stop()
+        shutil.copytree(tmp_path / "backup", tmp_path / "appendonlydir", dirs_exist_ok=True)
+        cluster.redis.start()
+
+        prefix = kafka["kafka_prefix"]
+        partitions = [TopicPartition(prefix + Order.topic(), number) for number in (0, 1)]
+        async with AIOKafkaConsumer(
+            bootstrap_servers=kafka["kafka_servers"],
+            group_id=f"{prefix}onefold.analyzer",
+            enable_auto_commit=False,
+        ) as operator:
+            operator.assign(partitions)
+            await operator.commit(dict.fromkeys(partitions, 0))
+
+        await running.start()
+        view = await running.view_when(LedgerView, "acme", lambda view: "since" in view.texts)
+        assert view.texts == ["before", "since"]
+        await running.stop()

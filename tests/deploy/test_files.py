@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 
@@ -76,4 +77,8 @@ def test_the_kubernetes_manifests_are_valid_and_complete():
 
 def test_the_manual_explains_every_setting():
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    assert {name for name in SETTINGS if name not in manual} == set()
+    assert {
+        name
+        for name in SETTINGS
+        if not re.search(rf"`(ONEFOLD_)?{name.removeprefix('ONEFOLD_')}\b", manual)
+    } == set()

@@ -31,6 +31,8 @@ except ValueError:
     logging.getLogger("uvicorn.error").exception("Exception in ASGI application")
 logging.getLogger("library").warning("cannot read %s", value)
 warnings.warn(value)
+for _ in range(100):
+    logging.getLogger("aiokafka").error("Unable to connect")
 structlog.get_logger().error("refused", exc_info=BadInput("No such table."))
 asyncio.run(forget_a_task())
 thread = threading.Thread(target=fail)
@@ -47,7 +49,7 @@ def test_every_line_is_json_and_no_value_gets_into_one():
     lines = [json.loads(line) for line in output.stderr.splitlines()]
     assert [line.get("error") for line in lines] == [
         *["ValueError"] * 3,
-        *(None, None, "BadInput: No such table."),
+        *(None, None, None, "BadInput: No such table."),
         *["ValueError"] * 3,
     ]
     assert lines[0]["correlation_id"] == lines[1]["correlation_id"] == "trace"

@@ -86,7 +86,7 @@ class Embedded(Process):
     """`onefold serve` or `onefold demo`, on a port and a data folder that restarts keep."""
 
     def __init__(self, folder, command="serve", **settings):
-        port = free_port()
+        port, settings = free_port(), {"log_level": "info"} | settings
         self.data_dir = folder / "data"
         self.url = f"http://127.0.0.1:{port}"
         super().__init__(

@@ -18,6 +18,7 @@ from onefold_common.errors import OnefoldError
 
 # These see neither warehouse rows nor request bodies, and their text explains an outage.
 QUOTABLE_LOGGERS = ("aiokafka", "uvicorn.error")
+REPEAT_SECONDS = 10
 
 
 def configure_logging(level: str = "info") -> None:
@@ -44,11 +45,29 @@ def configure_logging(level: str = "info") -> None:
             foreign_pre_chain=[_withhold_foreign_text, *shared], processor=renderer
         )
     )
+    handler.addFilter(_Repeats())
+    logging.getLogger("onefold.faststream").setLevel(logging.ERROR)  # onefold creates the topics
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
     sys.excepthook = lambda _type, error, _traceback: _log_uncaught(error)
     threading.excepthook = lambda failure: _log_uncaught(failure.exc_value)
     sys.unraisablehook = lambda failure: _log_uncaught(failure.exc_value)
+
+
+class _Repeats(logging.Filter):
+    """In an outage, Kafka's client writes the same few lines a hundred times a second."""
+
+    def __init__(self) -> None:
+        self._written: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if not record.name.startswith("aiokafka"):
+            return True
+        place = (record.pathname, record.lineno)
+        if record.created < self._written.get(place, 0) + REPEAT_SECONDS:
+            return False
+        self._written[place] = record.created
+        return True
 
 
 def _log_uncaught(error: BaseException | None) -> None:

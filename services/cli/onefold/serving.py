@@ -29,6 +29,11 @@ from onefold_common.settings import Settings, read_settings
 
 GATEWAY = "gateway"
 EVERYTHING = (*SERVICES, GATEWAY)
+EMBEDDED_DEFAULTS = {
+    "drain_seconds": 0,  # Ctrl-C is prompt, and the next start resumes the jobs
+    "job_lease_seconds": 3,  # nobody else can hold one
+    "log_level": "warning",  # the sign-in link stays on the screen
+}
 
 Stay = Callable[[], Awaitable[None]]
 
@@ -48,13 +53,13 @@ def serve(
             f"No service is called {unknown[0]}.", f"Choose from {', '.join(EVERYTHING)}."
         )
     settings = read_settings(port=port, data_dir=data_dir, host=host)
-    configure_logging(settings.log_level)
     with ExitStack() as stack:
         if settings.redis_url is None:
             settings = stack.enter_context(embedded(settings))
         web = (
             stack.enter_context(listen(settings.host, settings.port)) if GATEWAY in names else None
         )
+        configure_logging(settings.log_level)
         prepare(settings)
         uvloop.run(_until_signal(partial(_live, names, settings, web)))
 
@@ -101,8 +106,8 @@ def embedded(settings: Settings) -> Iterator[Settings]:
                 "local_root": sources,
                 "redis_url": SecretStr(url),
                 "secret_key": settings.secret_key or _own_key(folder / "secret-key"),
-                "drain_seconds": 0,  # Ctrl-C is prompt, and the next start resumes the jobs
-                "job_lease_seconds": 3,  # nobody else can hold one
+                **EMBEDDED_DEFAULTS,
+                **settings.model_dump(include=set(EMBEDDED_DEFAULTS), exclude_unset=True),
             }
         )
 
@@ -167,7 +172,7 @@ async def _live(
 def _greet(settings: Settings, web: socket.socket) -> None:
     from onefold_gateway.access import sign_in_link
 
-    if settings.embedded:
+    if settings.embedded and not settings.oidc_issuer:
         host, port = web.getsockname()[:2]
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         address = f"http://{f'[{host}]' if ':' in host else host}:{port}"

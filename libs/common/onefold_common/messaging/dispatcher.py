@@ -41,7 +41,7 @@ from onefold_common.messaging.service import Service
 from onefold_common.messaging.transaction import Transaction, lane_key
 from onefold_common.messaging.waiting import wait_out
 
-RETRY_PAUSES = (0.02, 0.1)  # handlers are pure, so a longer wait would mend nothing
+RETRY_PAUSES = (0.005, 0.02)  # handlers are pure, so a longer wait would mend nothing
 REMEMBER_SECONDS = int(DEAD_LETTER_RETENTION.total_seconds())  # while a replay can repeat it
 ANSWER_SECONDS = 30
 

@@ -31,7 +31,7 @@ class KafkaBus:
         self._prefix = settings.kafka_prefix
         self._reader = _broker(settings, consumer_only=True)
         self._writer = _broker(settings)
-        self._connecting = asyncio.Lock()
+        self._connecting: asyncio.Task[Any] | None = None
         self._subscribers: dict[str, Any] = {}
 
     async def connect(self) -> None:
@@ -40,18 +40,19 @@ class KafkaBus:
             await self._create_topics(await self._connected_writer())
 
     async def _connected_writer(self) -> KafkaBroker:
-        async with self._connecting:
-            writer = self._writer
-            try:
-                await writer.connect()
-            except errors.KafkaError:
-                await self._replace(writer)
-                raise
-            return writer
+        """One attempt at a time, which outlives a caller who gives up: half-done, it would leak."""
+        self._connecting = self._connecting or asyncio.create_task(self._writer.connect())
+        writer = self._writer
+        try:
+            await asyncio.shield(self._connecting)
+        except (errors.KafkaError, OSError):
+            await self._replace(writer)
+            raise
+        return writer
 
     async def _replace(self, writer: KafkaBroker) -> None:
         if writer is self._writer:
-            self._writer = _broker(self._settings)
+            self._writer, self._connecting = _broker(self._settings), None
             await _stop(writer)
 
     async def _create_topics(self, writer: KafkaBroker) -> None:
