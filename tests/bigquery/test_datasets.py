@@ -129,3 +129,22 @@ def test_a_table_of_a_newer_format_is_refused(bigquery, warehouse):
     )
     with pytest.raises(BadInput, match="newer onefold"):
         warehouse.append_all([(warehouse.external("later"), query("SELECT 2 AS id"), Layout())])
+
+
+def test_a_name_that_bigquery_forbids_is_refused_by_name(warehouse):
+    warehouse.prepare()
+    with pytest.raises(BadInput, match=r"no \( in the name spend \(EUR\)"):
+        warehouse.define_views([(warehouse.external("users"), query("SELECT 1 AS `spend (EUR)`"))])
+
+
+def test_the_target_is_readable_once_the_source_is_gone(cloud):
+    with cloud.open() as warehouse:
+        warehouse.prepare()
+        warehouse.append_all([(warehouse.internal("kept"), query("SELECT 1 AS id"), Layout())])
+    cloud.client.delete_dataset(cloud.dataset)
+    with cloud.open() as warehouse:
+        assert warehouse.rows(query("SELECT k.id FROM @t AS k", t=warehouse.internal("kept"))) == [
+            (1,)
+        ]
+        with pytest.raises(BadInput, match="no dataset"):
+            warehouse.source.tables()

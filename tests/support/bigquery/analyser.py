@@ -56,9 +56,7 @@ def _wasm():
         return _Wasm(str(get_wasm_path()))
 
 
-def analyse(statement, tables):
-    """The resolved statement. `tables` maps a path to its (fields, pseudo-columns)."""
-    request = service.AnalyzeRequest(sql_statement=statement)
+def _describe_bigquery(request):
     request.options.default_timezone = "UTC"
     language = request.options.language_options
     language.product_mode = options.PRODUCT_EXTERNAL
@@ -66,8 +64,25 @@ def analyse(statement, tables):
     language.enabled_language_features.extend(
         options.LanguageFeature.Value(f"FEATURE_{name}") for name in FEATURES
     )
+    request.simple_catalog.builtin_function_options.language_options.CopyFrom(language)
+    return request
+
+
+def evaluate(statement):
+    """The rows of a query that reads no table, by ZetaSQL's reference implementation."""
+    request = _describe_bigquery(service.EvaluateQueryRequest(sql=statement))
+    call = "ZetaSqlLocalService_EvaluateQuery"
+    answer = _wasm().call_grpc_func(call, request, service.EvaluateQueryResponse)
+    return [
+        tuple(next((value for _, value in cell.ListFields()), None) for cell in row.cell)
+        for row in answer.content.table_data.row
+    ]
+
+
+def analyse(statement, tables):
+    """The resolved statement. `tables` maps a path to its (fields, pseudo-columns)."""
+    request = _describe_bigquery(service.AnalyzeRequest(sql_statement=statement))
     catalog = request.simple_catalog
-    catalog.builtin_function_options.language_options.CopyFrom(language)
     for number, (path, (fields, pseudo_columns)) in enumerate(tables.items()):
         level = catalog
         for name in path[:-1]:

@@ -1,5 +1,6 @@
 """One statement: checked by ZetaSQL, measured, and spelled for the emulator."""
 
+import re
 from collections import defaultdict
 from functools import partial
 
@@ -66,6 +67,8 @@ class Statement:
             name = f"f{place}_" if output.name.startswith("$") else output.name
             if is_definition and (name != output.name or name.lower() in fields):
                 raise Invalid("Each column of a table or view needs a name of its own")
+            if name == output.name and re.search(r"""[!"$()*,./;?@\[\\\]^`{}~]""", name):
+                raise Invalid(f"Invalid field name {name}")
             name = f"{name}_{place}" if name.lower() in fields else name
             fields[name.lower()] = as_field(name, output.column.type)
         return list(fields.values())

@@ -23,11 +23,12 @@ _TEXT = r"""
          WHEN REGEXP_CONTAINS(@text, @whole_float) THEN REGEXP_REPLACE(@trimmed, r'\.0+$', '')
          ELSE @trimmed END"""
 
+# The engines' LOWERs disagree about two letters.
 _EMAIL = r"""
     CASE WHEN REGEXP_CONTAINS(@text, @junk) THEN NULL
          WHEN REGEXP_CONTAINS(@text, r'^[a-z0-9._+-]+@[a-z0-9.-]+\.[a-z]+$') THEN @text
          WHEN REGEXP_CONTAINS(@text, @digest) THEN @usable_digest
-         WHEN REGEXP_CONTAINS(@text, @address) THEN LOWER(@trimmed) END"""
+         WHEN REGEXP_CONTAINS(@text, @address) THEN LOWER(TRANSLATE(@trimmed, 'İΣ', 'iσ')) END"""
 
 _PHONE = """
     CASE WHEN REGEXP_CONTAINS(@text, @junk) THEN NULL

@@ -133,9 +133,9 @@ def _member(value: exp.Expr, name: str) -> exp.Expr:
 def _entry(value: exp.Expr, step: Column, key: str) -> exp.Expr:
     if step.type == "json":
         path = "$" + "".join(f".{json.dumps(name, ensure_ascii=False)}" for name in key.split("."))
-        return exp.JSONExtractScalar(
-            this=value, expression=exp.Literal.string(path), scalar_only=True
-        )
+        entry = sql("JSON_VALUE(@value, '$')", value=value)  # only it takes quoted keys
+        entry.set("expression", exp.Literal.string(path))
+        return entry
     held = next(field for field in step.fields if field.name == "value")
     entry = sql("_entry.value")
     spellings = [

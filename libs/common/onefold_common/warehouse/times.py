@@ -18,7 +18,14 @@ _FROM_NUMBER = """
 
 _FROM_TEXT = r"""
     IF(REGEXP_CONTAINS(@text, r'^\d+(\.\d*)?$'),
-       @from_number, UNIX_MICROS(SAFE_CAST(@text AS TIMESTAMP)))"""
+       @from_number,
+       UNIX_MICROS(COALESCE(SAFE_CAST(@text AS TIMESTAMP), SAFE_CAST(@strict AS TIMESTAMP))))"""
+
+# DuckDB also reads slashes, a time without seconds, and nanoseconds. BigQuery needs them respelled.
+_STRICT = r"""
+    REGEXP_REPLACE(REGEXP_REPLACE(REGEXP_REPLACE(@text, r'^(\d{4})/(\d+)/', r'\1-\2-'),
+                                  r'^([\d-]+[ T]\d+:\d+)($|[^:\d])', r'\1:00\2'),
+                   r'(\.\d{6})\d+', r'\1')"""
 
 
 def as_micros(value: exp.Expr, data_type: DataType, time_format: str | None = None) -> exp.Expr:
@@ -37,7 +44,8 @@ def as_micros(value: exp.Expr, data_type: DataType, time_format: str | None = No
                 parsed = sql("SAFE.PARSE_TIMESTAMP(@format, @text)", format=time_format, text=text)
                 return sql("UNIX_MICROS(@parsed)", parsed=parsed)
             digits = sql(r"REGEXP_REPLACE(@text, r'\..*', '')", text=text)
-            return sql(_FROM_TEXT, text=text, from_number=as_micros(digits, "integer"))
+            strict, from_number = sql(_STRICT, text=text), as_micros(digits, "integer")
+            return sql(_FROM_TEXT, text=text, strict=strict, from_number=from_number)
         case _:
             return sql("CAST(NULL AS INT64)")
 

@@ -82,6 +82,7 @@ class Catalog:
         view = table_node(*self.where, "INFORMATION_SCHEMA.PARTITIONS")
         view.set("this", exp.Identifier(this=view.name, quoted=False))
         text = render(query(_PARTITIONS, partitions=view, names=names))
+        self._jobs.dry_run(text)  # its estimate may be unknown here; the limit still holds
         return list(self._jobs.rows(text, "partitions", _METADATA_BYTES))
 
 

@@ -7,7 +7,7 @@ from google.cloud import bigquery
 from onefold_common.errors import BadInput
 from onefold_common.warehouse.bigquery.access import Access
 from onefold_common.warehouse.bigquery.client import connect, patiently
-from onefold_common.warehouse.bigquery.errors import Missing, plain_errors
+from onefold_common.warehouse.bigquery.errors import Denied, Missing, plain_errors
 from onefold_common.warehouse.bigquery.names import Address, address
 from onefold_common.warehouse.bigquery.ownership import LABELS, is_ours
 
@@ -35,6 +35,18 @@ def find_dataset(client: bigquery.Client, where: Address) -> bigquery.Dataset | 
     with suppress(Missing):
         return get_dataset(client, where)
     return None
+
+
+def home_dataset(
+    client: bigquery.Client, source: Address | None, target: Address
+) -> bigquery.Dataset:
+    """The one whose location the jobs take. Profiles stay readable once the source is gone."""
+    try:
+        return get_dataset(client, source or target)
+    except (Missing, Denied):
+        if found := find_dataset(client, target):
+            return found
+        raise
 
 
 def prepare_datasets(

@@ -75,10 +75,19 @@ class Jobs:
             billed = max(read, MINIMUM_BILLED * len(tables))
         return DryRun(billed, list(job.schema or ()), tables, bool(secured) or read is None)
 
+    def check_budget(self, text: str, max_bytes: int | None) -> None:
+        if max_bytes is None:
+            return
+        if (billed := self.dry_run(text).billed) is None:
+            raise OverBudget("BigQuery cannot tell beforehand what reading it would cost.")
+        if billed > max_bytes:
+            raise OverBudget(
+                f"Reading it would be billed as {billed / 2**30:,.2f} GiB, "
+                f"and the limit is {max_bytes / 2**30:,.2f} GiB."
+            )
+
     def run(self, text: str, step: str, max_bytes: int | None = None) -> bigquery.QueryJob:
         """Runs `text` to its end, once: only a job known to have failed gets a successor."""
-        if max_bytes is not None:
-            _check_budget(self.dry_run(text).billed, max_bytes)
         config = bigquery.QueryJobConfig(
             labels={**self._labels, "onefold_step": _label(step)},
             use_query_cache=False,  # a cached result's table may be about to expire
@@ -181,16 +190,6 @@ class Jobs:
         if table.table_id.endswith("*") or "INFORMATION_SCHEMA" in str(table):
             return False
         return bool(self.call(self.client.get_table, table).table_type == "EXTERNAL")
-
-
-def _check_budget(billed: int | None, max_bytes: int) -> None:
-    if billed is None:
-        raise OverBudget("BigQuery cannot tell beforehand what reading it would cost.")
-    if billed > max_bytes:
-        raise OverBudget(
-            f"Reading it would be billed as {billed / 2**30:,.2f} GiB, "
-            f"and the limit is {max_bytes / 2**30:,.2f} GiB."
-        )
 
 
 def _label(text: str) -> str:

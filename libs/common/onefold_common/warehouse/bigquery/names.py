@@ -1,6 +1,7 @@
 """Projects, datasets and the addresses that name them."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from onefold_common.errors import BadInput
@@ -8,6 +9,8 @@ from onefold_common.errors import BadInput
 SCHEME = "bigquery://"
 _PROJECT = re.compile(r"([a-z][a-z0-9.-]{0,252}:)?[a-z][a-z0-9-]{0,29}")
 _DATASET = re.compile(r"[A-Za-z0-9_]{1,1024}")
+_NOT_IN_COLUMN_NAMES = re.compile(r"""[!"$()*,./;?@\[\\\]^`{}~]""")
+_MAX_COLUMN_NAME = 300
 
 
 class Address(NamedTuple):
@@ -42,6 +45,16 @@ def parse_address(text: str) -> Address:
     if not (text.startswith(SCHEME) and project and dataset):
         raise BadInput(f"{text} is not a BigQuery address.", f"Write {SCHEME}PROJECT/DATASET.")
     return address(project, dataset)
+
+
+def check_column_names(names: Iterable[str]) -> None:
+    for name in names:
+        if found := _NOT_IN_COLUMN_NAMES.search(name):
+            raise BadInput(
+                f"BigQuery allows no {found[0]} in the name {name}.", "Rename the field."
+            )
+        if len(name) > _MAX_COLUMN_NAME:
+            raise BadInput(f"The name {name} is too long for BigQuery.", "Rename the field.")
 
 
 def default_target(dataset: str) -> str:

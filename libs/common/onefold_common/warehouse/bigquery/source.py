@@ -98,7 +98,8 @@ class BigQuerySource:
                 self._described[name] = self._inspect(name)
             except (Denied, Missing, Rejected) as error:
                 cause = f"{name} cannot be read. {error.cause}"
-                raise UnreadableTable(name, cause, error.remedy) from None
+                remedy = error.remedy or "Query it in the BigQuery console to see why."
+                raise UnreadableTable(name, cause, remedy) from None
         return self._described[name]
 
     def _inspect(self, name: str) -> tuple[SourceTable, Reading]:

@@ -1,22 +1,23 @@
 """The warehouse protocol on BigQuery."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
 from google.cloud import bigquery
 from sqlglot import exp
 
 from onefold_common.contracts.columns import Column
-from onefold_common.errors import BadInput, OnefoldError
-from onefold_common.warehouse.bigquery import publishing, scratch
+from onefold_common.errors import BadInput
+from onefold_common.warehouse.bigquery import publishing
 from onefold_common.warehouse.bigquery.appending import Appender
-from onefold_common.warehouse.bigquery.datasets import get_dataset, prepare_datasets
+from onefold_common.warehouse.bigquery.datasets import home_dataset, prepare_datasets
 from onefold_common.warehouse.bigquery.jobs import Jobs
-from onefold_common.warehouse.bigquery.names import Address, internal_dataset
+from onefold_common.warehouse.bigquery.names import Address, check_column_names, internal_dataset
 from onefold_common.warehouse.bigquery.nodes import reference_of, render, table_node
 from onefold_common.warehouse.bigquery.ownership import is_ours, require_ours
 from onefold_common.warehouse.bigquery.schema import to_column
+from onefold_common.warehouse.bigquery.scratch import Scratch
 from onefold_common.warehouse.bigquery.source import BigQuerySource
 from onefold_common.warehouse.bigquery.tables import Tables
 from onefold_common.warehouse.protocol import Change, Layout, Row
@@ -39,12 +40,11 @@ class BigQueryWarehouse:
                 f"{source} is the source, and onefold never writes there.",
                 "Choose another dataset as the target.",
             )
-        self._home = get_dataset(client, source or target)
+        self._home = home_dataset(client, source, target)
         self._jobs = Jobs(client, self._home.location, customer)
         self._tables = Tables(self._jobs)
         self._source = None if source is None else BigQuerySource(self._jobs, source)
-        self._prepared = False
-        self._scratch: list[bigquery.TableReference] = []  # those in the internal dataset
+        self._scratch = Scratch(self._jobs)
 
     @property
     def source(self) -> BigQuerySource:
@@ -72,7 +72,9 @@ class BigQueryWarehouse:
         return self._jobs.dry_run(render(query)).billed
 
     def rows(self, query: exp.Query, *, max_bytes: int | None = None) -> list[Row]:
-        return list(self._jobs.rows(render(query), "read", max_bytes))
+        text = render(query)
+        self._jobs.check_budget(text, max_bytes)
+        return list(self._jobs.rows(text, "read", max_bytes))
 
     def stream(self, query: exp.Query) -> Iterator[Row]:
         return self._jobs.rows(render(query), "stream")
@@ -81,12 +83,9 @@ class BigQueryWarehouse:
         return self._jobs.listed(reference_of(table), limit)
 
     def store(self, name: str, query: exp.Query, *, max_bytes: int | None = None) -> exp.Table:
-        if not self._prepared:
-            return scratch.store_privately(self._jobs, name, query, max_bytes)
-        table = scratch.scratch_table(self._internal, name)
-        self._scratch.append(reference_of(table))
-        scratch.store_in(self._jobs, table, name, query, max_bytes)
-        return table
+        text = render(query)
+        self._jobs.check_budget(text, max_bytes)
+        return self._scratch.store(name, text, max_bytes)
 
     def step(self, name: str, query: exp.Query) -> exp.Table:
         return exp.Table(this=query.subquery())
@@ -99,21 +98,21 @@ class BigQueryWarehouse:
         """Left to `close`: a `step` may still read them, and storage for an hour costs little."""
 
     def prepare(self) -> None:
-        if not self._prepared:
+        if self._scratch.dataset is None:
             self._jobs.check()
             prepare_datasets(self._jobs.client, self._home, self._external, self._internal)
-            self._prepared = True
+            self._scratch.dataset = self._internal
 
     def writing(self) -> AbstractContextManager[None]:
         return nullcontext()  # only `publish` is atomic here
 
     def append_all(self, additions: Sequence[tuple[exp.Table, exp.Query, Layout]]) -> None:
         appender = Appender(self._jobs, self._tables, self.store, self._source)
-        found = self._ours_or_free([table for table, _, _ in additions])
+        found = self._ours_or_free([(table, rows) for table, rows, _ in additions])
         self._jobs.each(lambda each: appender.append(found[each[0]], *each), additions)
 
     def define_views(self, views: Sequence[tuple[exp.Table, exp.Query]]) -> None:
-        found = self._ours_or_free([view for view, _ in views])
+        found = self._ours_or_free(views)
         self._jobs.each(lambda each: self._tables.define_view(*each, found[each[0]]), views)
 
     def drop(self, *relations: exp.Table) -> None:
@@ -132,14 +131,14 @@ class BigQueryWarehouse:
         self._jobs.cancel()
 
     def close(self) -> None:
-        """Scratch holds personal data, so it goes now, even after a cancellation."""
-        jobs = Jobs(self._jobs.client, self._home.location)
-        delete = partial(jobs.call, jobs.client.delete_table, not_found_ok=True)
-        with suppress(OnefoldError):  # it expires anyway
-            jobs.each(delete, self._scratch)
+        self._scratch.delete(Jobs(self._jobs.client, self._home.location))
 
-    def _ours_or_free(self, names: list[exp.Table]) -> dict[exp.Table, bigquery.Table | None]:
+    def _ours_or_free(
+        self, wanted: Sequence[tuple[exp.Table, exp.Query]]
+    ) -> dict[exp.Table, bigquery.Table | None]:
         """Every name is checked before any is written."""
+        check_column_names(name for _, rows in wanted for name in rows.named_selects if name != "*")
+        names = [table for table, _ in wanted]
         found = self._jobs.each(self._tables.find, names)
         for table in filter(None, found):
             require_ours(str(table.reference), table.labels)
