@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -11,7 +10,7 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, Parameter
 
 from onefold.terminal import complain
-from onefold_common.errors import BadInput, Cancelled, OnefoldError
+from onefold_common.errors import BadInput, OnefoldError
 
 FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
@@ -32,7 +31,6 @@ _COMMANDS = {
 
 def main() -> NoReturn:
     gc.set_threshold(100_000)  # imports and syntax trees make many objects and little garbage
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     status = run(sys.argv[1:])
     gc.freeze()  # spares the interpreter a last collection
     sys.exit(status)
@@ -46,7 +44,7 @@ def run(arguments: Sequence[str]) -> int:
         command = [name for name in arguments[:1] if name in _COMMANDS]
         complain(f"{error} See `{' '.join(['onefold', *command])} --help`.")
         return BAD_INPUT
-    except (KeyboardInterrupt, Cancelled):
+    except KeyboardInterrupt:
         complain("Interrupted.")
         return INTERRUPTED
     except BrokenPipeError:

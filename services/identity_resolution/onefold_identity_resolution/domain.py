@@ -22,7 +22,7 @@ from onefold_common.contracts.runs import Counts, RunKind, RunProgress, RunRepor
 from onefold_common.contracts.work import Failure
 from onefold_common.messaging.effects import Effect, Outcome, SetTimer
 from onefold_identity_resolution.schedule import next_night
-from onefold_identity_resolution.tasks import TASKS, NightCame, Run, Task
+from onefold_identity_resolution.tasks import NightCame, Run, Task, broader
 
 RUNS_KEPT = 100
 NIGHTLY = "nightly"
@@ -31,6 +31,13 @@ NIGHTLY = "nightly"
 class Running(Contract):
     id: str
     task: Task
+
+
+class Early(Contract):
+    """An update that overtook the registry version it was meant for."""
+
+    task: Task
+    version: int
 
 
 class State(Contract):
@@ -42,6 +49,7 @@ class State(Contract):
     stage: ResolutionStage = "inactive"
     running: Running | None = None
     waiting: Task | None = None  # all that was asked for during the run, as one task
+    early: Early | None = None
     failed_task: Task | None = None
     failure: Failure | None = None
     progress: RunProgress | None = None
@@ -75,14 +83,21 @@ def view(state: State) -> ResolutionView:
     )
 
 
+def update(state: State, task: Task, version: int, time: datetime) -> Outcome[State]:
+    """`request`, once the registry's `version` is here. Commands and events travel apart."""
+    if state.early:
+        task = broader(task, state.early.task)
+    if version > state.version:
+        return Outcome(state.but(early=Early(task=task, version=version)))
+    return request(state.but(early=None), task, time)
+
+
 def request(state: State, task: Task, time: datetime, *before: Effect) -> Outcome[State]:
     """Start the task, or have it follow the run in progress."""
     assert state.source and state.configuration
     if state.running:
-        waiting = max(task, state.waiting or task, key=TASKS.index)
-        return Outcome(state.but(waiting=waiting), *before)
+        return Outcome(state.but(waiting=broader(task, state.waiting)), *before)
     if _covers(state, task):
-        task = max(task, state.failed_task or task, key=TASKS.index)
         state = state.but(failure=None, failed_task=None)
     run = Run(
         datasource=state.source.id,
@@ -133,7 +148,7 @@ def finished(state: State, report: RunReport, time: datetime) -> Outcome[State]:
 
 def failed(state: State, failure: Failure, time: datetime) -> Outcome[State]:
     assert state.running
-    task = max(state.running.task, state.failed_task or "apply", key=TASKS.index)
+    task = broader(state.running.task, state.failed_task)
     event = ReconciliationFailed(cause=failure.cause, remedy=failure.remedy)
     return _next(state.but(failure=failure, failed_task=task), time, [event])
 

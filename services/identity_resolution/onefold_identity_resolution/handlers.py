@@ -11,6 +11,7 @@ from onefold_common.contracts.resolution import (
 )
 from onefold_common.contracts.wizard import PreviewRequested, StartedOver
 from onefold_common.contracts.work import Failure
+from onefold_common.editing.history import require_current
 from onefold_common.messaging.effects import CancelJobs, CancelTimer, Effect, Outcome, Refused
 from onefold_common.messaging.service import Service
 from onefold_identity_resolution import domain, jobs
@@ -23,6 +24,7 @@ from onefold_identity_resolution.tasks import (
     RunFinished,
     RunNote,
     RunProgressed,
+    Task,
     TryDraft,
     WorkspacePrepared,
 )
@@ -70,6 +72,8 @@ def schema_changed(state: State, event: SchemaChanged) -> Outcome[State]:
         return Outcome(state)
     overtook = event.version > state.version + 1  # then what the one before changed is unknown
     state = state.but(configuration=event.configuration, version=event.version)
+    if state.early and state.early.version <= state.version:
+        return domain.update(state, state.early.task, state.version, event.time)
     if overtook or _AT_ONCE.intersection(event.changes):
         return domain.request(state, "apply", event.time)
     return Outcome(state)
@@ -113,7 +117,8 @@ def check_requested(state: State, event: IntegrityCheckRequested) -> Outcome[Sta
 @service.on(UpdateNow)
 def update_now(state: State, command: UpdateNow) -> Outcome[State]:
     _require_active(state, command)
-    return domain.request(state, "rebuild" if command.full else "update", command.time)
+    task: Task = "rebuild" if command.full or state.failed_task == "rebuild" else "update"
+    return domain.update(state, task, command.registry_version, command.time)
 
 
 @service.on(ApplyVerdict)
@@ -156,5 +161,4 @@ def run_reported(state: State, note: RunNote) -> Outcome[State]:
 def _require_active(state: State, command: ResolutionCommand) -> None:
     if state.source is None:
         raise Refused("conflict", "No datasource is active.", "Finish the wizard first.")
-    if command.datasource not in ("", state.source.id):
-        raise Refused("conflict", "That datasource was started over.", "Reload the page.")
+    require_current(command.datasource, state.source)

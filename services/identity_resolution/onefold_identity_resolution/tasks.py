@@ -11,7 +11,10 @@ from onefold_common.messaging.effects import Job
 
 # Each does all that the one before it does. `apply` reads nothing from the source.
 Task = Literal["apply", "update", "rebuild"]
-TASKS: tuple[Task, ...] = get_args(Task)
+
+
+def broader(task: Task, other: Task | None) -> Task:
+    return max(task, other or task, key=get_args(Task).index)
 
 
 class SourceJob(Job):

@@ -1,6 +1,6 @@
 """The configuration document: what `analyze` drafts, the wizard edits and `reconcile` obeys."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field
 
@@ -15,12 +15,14 @@ Rule = Literal[
 ]
 Name = Annotated[str, Field(min_length=1, max_length=1024)]
 Limit = Annotated[int, Field(ge=1, le=1_000_000_000)]
+Item = TypeVar("Item")
+Many = Annotated[tuple[Item, ...], Field(fail_fast=True)]  # a million faults cost what one does
 
 
 class Proposal(Contract):
     """Why the analysis proposed something. Sentences hold names and statistics, never values."""
 
-    evidence: tuple[str, ...] = ()
+    evidence: Many[str] = ()
     doubtful: bool = False
 
 
@@ -45,8 +47,8 @@ class IdentifierType(Proposal):
     format: Format = "text"
     suggested_role: Role | None = None
     guards: Guards = Guards()
-    junk_values: tuple[str, ...] = ()  # placeholders, in any letter case
-    junk_patterns: tuple[str, ...] = ()  # RE2, matched against the whole lower-cased value
+    junk_values: Many[str] = ()  # placeholders, in any letter case
+    junk_patterns: Many[str] = ()  # RE2, matched against the whole lower-cased value
 
     @property
     def strong(self) -> bool:
@@ -69,7 +71,7 @@ class Table(Proposal):
     type: TableType
     time_column: str | None = None
     time_format: str | None = None  # strptime, for text that is neither ISO 8601 nor digits
-    fields: tuple[TableField, ...] = ()
+    fields: Many[TableField] = ()
     rows: int | None = None
     skipped: str | None = None  # why the analysis could not look at its rows
 
@@ -81,7 +83,7 @@ class Table(Proposal):
 class UserField(Proposal):
     name: Name
     rule: Rule = "priority"
-    sources: tuple[str, ...]  # `table.column`, most trusted first
+    sources: Many[str]  # `table.column`, most trusted first
     label: str = ""
     description: str = ""
     visible: bool = True
@@ -90,9 +92,9 @@ class UserField(Proposal):
 class Configuration(Contract):
     format_version: Literal[1] = 1
     default_phone_region: str | None = None
-    identifier_types: tuple[IdentifierType, ...]
-    tables: tuple[Table, ...]
-    user_model: tuple[UserField, ...] | None = None  # None folds the user tables' fields by name
+    identifier_types: Many[IdentifierType]
+    tables: Many[Table]
+    user_model: Many[UserField] | None = None  # None folds the user tables' fields by name
     profile_limits: ProfileLimits = ProfileLimits()
 
     @property

@@ -13,7 +13,9 @@ from onefold_common.contracts.configuration import Configuration
 from onefold_common.errors import BadInput
 
 MAX_BYTES = 64 << 20
+MAX_VALUES = 2_000_000  # a draft of 1,000 tables and 50,000 fields has about half as many
 FORMAT_VERSION = 1
+_MAX_KEYS = 100
 
 
 def parse_configuration(data: bytes, name: str = "The configuration") -> Configuration:
@@ -38,11 +40,13 @@ def parse_configuration(data: bytes, name: str = "The configuration") -> Configu
             f"{name} has format_version {version!s:.20}; this onefold reads {FORMAT_VERSION}.",
             "Upgrade onefold.",
         )
+    if isinstance(region := document.get("default_phone_region"), str):
+        document["default_phone_region"] = region.strip().upper() or None
     try:
         return Configuration.model_validate(document, extra="forbid")
     except ValidationError as error:
         faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        sentences = [_explained(fault, document) for fault in faults[:1000]]
+        sentences = [_explained(fault, document) for fault in faults]
         raise BadInput(f"{name} is not valid. {in_short(sentences)}") from None
 
 
@@ -50,7 +54,9 @@ def _load(text: str) -> Any:
     if not text.lstrip().startswith(("{", "[")):
         from onefold_common.contracts.plain_yaml import load_yaml  # slow to import
 
-        return load_yaml(text)
+        return load_yaml(text, MAX_VALUES, _MAX_KEYS)
+    if sum(map(text.count, ",[{")) > MAX_VALUES:
+        raise ValueError(f"holds more than {MAX_VALUES:,} values")
     try:
         return json.loads(text, object_pairs_hook=_unique, parse_int=str, parse_float=str)
     except json.JSONDecodeError as error:
@@ -59,6 +65,8 @@ def _load(text: str) -> Any:
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(pairs) > _MAX_KEYS:
+        raise ValueError(f"has an object of more than {_MAX_KEYS} keys")
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)

@@ -1,5 +1,6 @@
 """A folder of CSV, Parquet and JSON Lines files as a source. Each file is one part."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -116,6 +117,9 @@ class FolderSource:
             raise UnreadableTable(name, f"{self._folder} holds no table {name}.", "Put it back.")
         if isinstance(files, OSError):
             raise UnreadableTable(name, f"The files of {name} cannot be listed: {files.strerror}.")
+        if os.sep == "/" and (odd := next((f for f in files if "\\" in str(f.path)), None)):
+            # DuckDB would take it for a slash, and open another file.
+            raise UnreadableTable(name, f"The path of {odd.name} has a backslash.", "Rename it.")
         if other := next((file for file in files if file.format != files[0].format), None):
             raise UnreadableTable(
                 name,

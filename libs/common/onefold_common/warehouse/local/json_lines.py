@@ -32,8 +32,13 @@ from onefold_common.warehouse.local.structure import (
     native_type,
 )
 from onefold_common.warehouse.local.text import MAX_ROW_BYTES, first_line, lines
-from onefold_common.warehouse.sql import column, named, sql, union_all
+from onefold_common.warehouse.sql import column, named, query, union_all
 
+# Merging structures is slow, so one row stands for all that are built alike.
+_STRUCTURE = """
+    SELECT json_group_structure(example), SUM(alike)
+    FROM (SELECT ANY_VALUE(t.json) AS example, COUNT(*) AS alike
+          FROM @objects AS t GROUP BY json_structure(t.json))"""
 _REMEDY = "Write one JSON object a line."
 # Top-level scalars are read as text, and then may have these readings.
 _SCALARS = {
@@ -68,9 +73,9 @@ class JsonLines:
         rows = 0
         for alike, options in self._alike(files):
             objects = call("read_json_objects", [file.pattern for file in alike], **options)
-            summary = [call("json_group_structure", column("json")), sql("COUNT(*)")]
-            ((found, count),) = fetch(self._connection, select_from(objects, summary))
-            structure, rows = merged(structure, json.loads(found or "{}")), rows + count
+            summary = query(_STRUCTURE, objects=exp.Table(this=objects))
+            ((found, count),) = fetch(self._connection, summary)
+            structure, rows = merged(structure, json.loads(found or "{}")), rows + (count or 0)
             self._require_columns(alike, structure)
         if not structure:
             return Shape(())

@@ -12,6 +12,8 @@ from urllib.parse import unquote
 from onefold_common.errors import BadInput
 from onefold_common.warehouse.shards import fold_shards, superseded
 
+DATABASE_SUFFIXES = (".duckdb", ".ddb", ".db")
+
 FileFormat = Literal["CSV", "Parquet", "JSON Lines"]
 _FORMATS: dict[str, FileFormat] = {
     "csv": "CSV", "tsv": "CSV", "parquet": "Parquet", "pq": "Parquet",

@@ -7,10 +7,8 @@ import duckdb
 from onefold_common.errors import BadInput
 from onefold_common.warehouse.local.database import DatabaseSource
 from onefold_common.warehouse.local.folder import FolderSource
-from onefold_common.warehouse.local.listing import inside
+from onefold_common.warehouse.local.listing import DATABASE_SUFFIXES, inside
 from onefold_common.warehouse.protocol import Source
-
-DATABASE_SUFFIXES = (".duckdb", ".ddb", ".db")
 
 
 def open_source(
