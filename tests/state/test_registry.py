@@ -124,6 +124,12 @@ def test_an_upload_that_renames_retypes_or_removes_is_refused_with_the_reason(de
         desk.ask(UploadConfiguration, configuration=changed(change))
 
 
+def test_an_upload_cannot_name_a_profile_field_as_no_warehouse_column_may_be(desk):
+    spend = changed(lambda shop, *_: shop["user_model"][1].update(name="Spend (EUR)"))
+    with pytest.raises(BadInput, match="cannot be the name of a column"):
+        desk.ask(UploadConfiguration, configuration=spend)
+
+
 @pytest.mark.parametrize("with_user_model", [False, True])
 def test_a_short_upload_loses_nothing_that_it_does_not_mention(desk, with_user_model):
     hide = edit("edit_field", table="crm", field="code", visible=False, description="Ours.")

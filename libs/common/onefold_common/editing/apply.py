@@ -20,7 +20,7 @@ from onefold_common.identifiers.numbering import is_region
 
 _TIME_TYPES = (None, "date", "datetime", "timestamp", "integer", "float", "decimal", "string")
 _IDENTIFIER_TYPES = (None, "string", "integer", "float", "decimal", "bytes", "json")
-_COLUMN_NAME = re.compile(r"[^\W\d_][\w -]*(?<! )")
+_COLUMN_NAME = re.compile(r"[^\W\d_][\w -]{0,299}(?<! )")
 _TIME_FORMAT = re.compile(r"(%[YymdHIMSfpbBaAzj]|[^%])+")
 
 
@@ -62,7 +62,7 @@ def _apply(bench: Workbench, edit: e.Edit) -> None:
         case e.SetPhoneRegion():
             bench.region = known_region(edit.region)
         case e.AddUserField():
-            label = _column_name(edit.name).replace("_", " ").capitalize()
+            label = column_name(edit.name).replace("_", " ").capitalize()
             bench.user_model.add(UserField(**{"label": label} | _given(edit)))
         case e.EditUserField():
             field = bench.user_model[edit.name]
@@ -71,7 +71,7 @@ def _apply(bench: Workbench, edit: e.Edit) -> None:
             )
             bench.user_model.update(edit.name, **_given(edit, "name") | settled)
         case e.RenameUserField():
-            bench.user_model.update(edit.name, name=_column_name(edit.new_name))
+            bench.user_model.update(edit.name, name=column_name(edit.new_name))
         case e.DropUserField():
             bench.user_model.remove(edit.name)
         case _:
@@ -151,7 +151,8 @@ def known_region(region: str | None) -> str | None:
     return region
 
 
-def _column_name(name: str) -> str:
+def column_name(name: str) -> str:
+    """`name`, if every warehouse takes it for a column of the user table."""
     if not _COLUMN_NAME.fullmatch(name):
         raise BadInput(
             f"{name} cannot be the name of a column.",

@@ -29,8 +29,9 @@ from onefold_common.editing.following import (
     without_empty_types,
 )
 from onefold_common.messaging.effects import CancelTimer, Outcome, Refused, SetTimer
+from onefold_common.words import listed
 from onefold_schema_registry.domain.state import Registry
-from onefold_schema_registry.domain.versions import commit, in_a_list
+from onefold_schema_registry.domain.versions import commit
 
 
 class DiscoveryWentQuiet(Note):
@@ -92,7 +93,7 @@ def add_tables(registry: Registry, command: AddTables) -> Outcome[Registry]:
     left_unused = {table.name for table in registered.tables if table.type == "unused"}
     taken = offered - left_unused if command.tables is None else set(command.tables)
     if unknown := sorted(taken - offered):
-        raise Refused("invalid", f"The discovery did not find {in_a_list(unknown)}.")
+        raise Refused("invalid", f"The discovery did not find {listed(unknown)}.")
 
     # The registry may have grown since the discovery.
     grown = _merged(registered, _beyond(registered, found), taken)
@@ -159,4 +160,4 @@ def _summary(old: Configuration, new: Configuration) -> str:
         return [f"{table.name}.{field.name}" for field in table.fields[sizes[table.name] :]]
 
     names = [name for table in new.used_tables for name in added(table)]
-    return f"Added {in_a_list(names)}" if names else ""
+    return f"Added {listed(names)}" if names else ""

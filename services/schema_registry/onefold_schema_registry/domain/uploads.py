@@ -11,7 +11,7 @@ from onefold_common.contracts.configuration import (
     UserField,
 )
 from onefold_common.contracts.registry import UploadConfiguration
-from onefold_common.editing.apply import known_region
+from onefold_common.editing.apply import column_name, known_region
 from onefold_common.editing.following import follow_table_types
 from onefold_common.messaging.effects import Outcome, Refused
 from onefold_schema_registry.domain.state import Registry
@@ -47,6 +47,8 @@ def _completed(uploaded: Configuration, registered: Configuration) -> Configurat
     )
     if uploaded.user_model is not None:
         known = {field.name: field for field in registered.user_model or ()}
+        for name in sorted({field.name for field in uploaded.user_model} - known.keys()):
+            column_name(name)
         model = tuple(_presented(field, known.get(field.name)) for field in uploaded.user_model)
         return completed.model_copy(update={"user_model": model})
     with_model = completed.model_copy(update={"user_model": registered.user_model})

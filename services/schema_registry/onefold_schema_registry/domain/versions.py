@@ -12,6 +12,7 @@ from onefold_common.editing.differences import differences
 from onefold_common.editing.history import Author
 from onefold_common.exports.catalogue import Catalogue, FieldKind
 from onefold_common.messaging.effects import CancelTimer, Outcome, Refused
+from onefold_common.words import listed
 from onefold_schema_registry.domain.state import Registry
 
 VERSIONS_KEPT = 1000
@@ -21,7 +22,7 @@ def register(registry: Registry, event: Activated) -> Outcome[Registry]:
     if event.source.generation <= registry.generation:
         return Outcome(registry)
     fresh = Registry(generation=event.source.generation, source=event.source)
-    summary = f"Activated {in_a_list([table.name for table in event.configuration.used_tables])}"
+    summary = f"Activated {listed([table.name for table in event.configuration.used_tables])}"
     return _publish(fresh, event.configuration, event, event.actor, summary, ("activated",))
 
 
@@ -101,7 +102,7 @@ def _protect_fields_in_use(registry: Registry, old: Configuration, new: Configur
         if name in before and after.get(name) != before[name]:
             raise Refused(
                 "conflict",
-                f"The profile field {name} is used by {in_a_list(exports)}, so it cannot be "
+                f"The profile field {name} is used by {listed(exports)}, so it cannot be "
                 "dropped, renamed or given another type.",
                 "Take it out of those exports first.",
             )
@@ -120,11 +121,6 @@ def _summary(old: Configuration, new: Configuration, subjects: Sequence[str]) ->
     before, after = ({field.name for field in each.user_model or ()} for each in (old, new))
     if before != after:
         moves = (("added", after - before), ("removed", before - after))
-        said = (f"{verb} {in_a_list(sorted(names))}" for verb, names in moves if names)
+        said = (f"{verb} {listed(sorted(names))}" for verb, names in moves if names)
         return f"User model: {'; '.join(said)}"
-    return f"Changed {in_a_list(subjects)}"
-
-
-def in_a_list(names: Sequence[str]) -> str:
-    shown = list(names) if len(names) <= 3 else [*names[:2], f"{len(names) - 2:,} more"]
-    return " and ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))
+    return f"Changed {listed(subjects)}"
