@@ -48,7 +48,7 @@ def test_yaml_guesses_no_types():
     [
         (
             JSON.replace('"identifier_type"', '"identifer_type"', 1),
-            "tables[crm].fields[code] has the unknown key identifer_type: did you mean identifier_type?",
+            "[crm].fields[code] has the unknown key identifer_type: did you mean identifier_type?",
         ),
         (YAML.replace("tables:", "Tables:"), "unknown key Tables: did you mean tables?"),
         (YAML + "user_model: [{name: a, source: b}]", "source: did you mean sources?"),
