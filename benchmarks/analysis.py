@@ -1,6 +1,6 @@
 """`onefold analyze`, as a whole command: the shop beside a bare copy of it, and a wide dataset.
 
-    python -m benchmarks.analysis [--people 1000000] [--shop DIR] [--rows 10000]
+python -m benchmarks.analysis [--people 1000000] [--shop DIR] [--rows 10000]
 """
 
 import argparse
@@ -87,7 +87,10 @@ def main() -> None:
         if not options.shop:
             run("-m", "benchmarks.shop.make_shop", shop, "--people", str(options.people))
         write_wide(folder / "wide", options.rows)
-        copied, analysed = run("-c", COPY, shop / "tables", folder / "copy.duckdb"), analyze(shop / "tables")
+        copied, analysed = (
+            run("-c", COPY, shop / "tables", folder / "copy.duckdb"),
+            analyze(shop / "tables"),
+        )
         results = {
             "shop: bare copy": (*copied[:2], ""),
             "shop: analyze": (*analysed[:2], f"{copied[0] / analysed[0]:.1f}x the copy's speed"),

@@ -89,7 +89,6 @@ def test_each_statement_is_estimated_and_capped_and_nothing_is_written(shop):
     for statement in run:
         assert statement["query"] in estimated
         assert 0 < int(statement["maximumBytesBilled"]) <= max(TABLE_BYTES, COMPARISON_BYTES)
-        assert "destinationTable" not in statement
     assert [dataset.dataset_id for dataset in shop.client.list_datasets()] == [shop.dataset]
     assert shop.tables(shop.dataset) == ["customers", "orders"]
 

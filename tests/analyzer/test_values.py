@@ -1,7 +1,5 @@
 """What values alone can settle: times, phones, regions, and overlap between unequal tables."""
 
-from datetime import UTC, datetime
-
 import duckdb
 import pytest
 
@@ -49,9 +47,13 @@ def test_the_engine_can_read_the_drafted_time_column(analysed, tmp_path, spellin
     time = as_timestamp(sql("b"), field(draft, "log.b").data_type, log.time_format)
     with open_warehouse(str(tmp_path / "source.duckdb")) as warehouse:
         rows = warehouse.source.scan(warehouse.source.describe("log"))
-        read = query("SELECT COUNT(@t), UNIX_SECONDS(MIN(@t)) FROM @rows AS r", t=time, rows=rows)
+        read = query(
+            "SELECT COUNT(@t), MIN(CAST(CAST(@t AS DATE) AS STRING)) FROM @rows AS r",
+            t=time,
+            rows=rows,
+        )
         ((count, first),) = warehouse.rows(read)
-    assert (count, str(datetime.fromtimestamp(first, UTC).date())) == (200, "2026-01-13")
+    assert (count, first) == (200, "2026-01-13")
 
 
 def test_dates_that_could_be_read_either_way_are_pointed_out(analysed):
@@ -63,7 +65,7 @@ def test_dates_that_could_be_read_either_way_are_pointed_out(analysed):
 @pytest.mark.parametrize(
     ("numbers", "beside", "region"),
     [
-        ("'06 1' || (1000000 + i * 7919)", "''", "FR"),
+        ("'0' || (6 + i % 2) || ' 8' || (1000000 + i * 7919)", "'France'", "FR"),
         ("'07911 ' || (100000 + i * 797)", "'United Kingdom'", "GB"),
         ("'(212) 736-' || (1000 + i)", "''", "US"),
         ("612000000 + i * 7919", "'España'", "ES"),

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 _BOUNDARY = re.compile(
@@ -18,3 +19,10 @@ def words(name: str) -> tuple[str, ...]:
 
 def words_as_written(name: str) -> list[str]:
     return [word for word in _BOUNDARY.split(name) if word]
+
+
+def listed(names: Sequence[str], at_most: int = 4) -> str:
+    """`a, b and c`, or `a, b, c and 37 more`."""
+    if len(names) > at_most:
+        return f"{', '.join(names[: at_most - 1])} and {len(names) - at_most + 1} more"
+    return f"{', '.join(names[:-1])} and {names[-1]}" if names[1:] else "".join(names)

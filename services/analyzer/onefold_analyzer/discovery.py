@@ -22,9 +22,8 @@ class Discovery:
 
     def __init__(self, known: Configuration, facts: Facts) -> None:
         self._known, self._facts = known, facts
-        # A table that could not be read at first is listed with no fields, and gets another look.
-        self._tables = {t.name: t for t in known.tables if t.fields or t.type != "unused"}
-        self._fields = {(t.name, f.name): f for t in known.tables for f in t.fields}
+        self._tables = {table.name: table for table in known.tables}
+        self._fields = {(t.name, f.name): f for t in self._tables.values() for f in t.fields}
 
     def is_settled(self, field: FieldFacts) -> bool:
         table = self._tables.get(field.table.title)

@@ -12,7 +12,7 @@ from onefold_analyzer.reasoning.groups import Group
 from onefold_analyzer.reasoning.reading import Reading
 from onefold_analyzer.reasoning.tables import Classification
 from onefold_common.contracts.configuration import Configuration, IdentifierType, Table, TableField
-from onefold_common.words import words
+from onefold_common.words import listed, words
 
 _CHANNELS: dict[Channel, IdentifierType] = {
     "email": IdentifierType(
@@ -41,7 +41,7 @@ def draft(facts: Facts, reading: Reading, wordings: Mapping[FieldFacts, Wording]
         taken = {*_CHANNELS, *(made.name for made in types.values())}
         made = _CHANNELS[kind] if isinstance(kind, str) else _type(kind, uses[kind], reading, taken)
         tables = list(dict.fromkeys(claim.field.table.title for claim in uses[kind]))
-        spread = f"It connects {_listed(tables)}." if tables[1:] else f"Only {tables[0]} has it."
+        spread = f"It connects {listed(tables)}." if tables[1:] else f"Only {tables[0]} has it."
         types[kind] = made.model_copy(
             update={"suggested_role": made.role, "evidence": (*made.evidence, spread)}
         )
@@ -58,12 +58,6 @@ def draft(facts: Facts, reading: Reading, wordings: Mapping[FieldFacts, Wording]
 def free_name(choices: list[str], taken: set[str]) -> str:
     numbered = (f"{choices[0]}_{number}" for number in count(2))
     return next(name for name in chain(choices, numbered) if name not in taken)
-
-
-def _listed(names: list[str]) -> str:
-    if len(names) > 6:
-        return f"{', '.join(names[:5])} and {len(names) - 5} more tables"
-    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def _type(group: Group, claims: list[Claim], reading: Reading, taken: set[str]) -> IdentifierType:
@@ -109,6 +103,9 @@ def _table(
         reasons.append(
             "It could not be searched in full for other tables' values, so links may be missing."
         )
+    if table.source and table.source.withheld:
+        withheld = listed(table.source.withheld)
+        reasons.append(f"Columns under a policy tag are never read or copied: {withheld}.")
     # What lies inside key-value lists and JSON is listed only where the draft uses it.
     used = {*identifiers, *([time.field] if time else [])}
     return Table(

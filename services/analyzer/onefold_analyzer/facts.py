@@ -87,8 +87,8 @@ class FieldFacts:
 
     @property
     def counts_rows(self) -> bool:
-        """Whether it runs 1, 2, 3… with hardly a gap."""
-        if self.kind != "integer" or not self.unique or self.low is None or self.high is None:
+        """Whether its numbers run 1, 2, 3… with hardly a gap."""
+        if self.kind not in NUMBERED or not self.unique or self.low is None or self.high is None:
             return False
         return self.low <= 2 + self.high / 50 and self.high <= 1.1 * self.table.rows + 2
 

@@ -7,7 +7,7 @@ from itertools import chain, count
 
 from onefold_common.contracts.columns import DataType
 from onefold_common.contracts.configuration import Configuration, Rule, Table, TableField, UserField
-from onefold_common.words import words
+from onefold_common.words import listed, words
 
 RESERVED_NAMES = frozenset({"bpp_user_id", "is_anonymous"})
 
@@ -128,4 +128,4 @@ def _evidence(rule: Rule, sources: list[_Source]) -> tuple[str, ...]:
     tables = list(dict.fromkeys(table.name for table, _ in sources))
     if len(tables) == 1:
         return (f"It comes from {tables[0]}.", _REASONS[rule])
-    return (f"{', '.join(tables[:-1])} and {tables[-1]} hold the same field.", _REASONS[rule])
+    return (f"{listed(tables)} hold the same field.", _REASONS[rule])

@@ -27,7 +27,7 @@ _AGREEMENTS = """
 
 def cross_check(facts: Facts, pairs: Sequence[tuple[Witnessed, Witnessed]], budget: Budget) -> None:
     """Fill in `facts.agreements` for each key and email, against its parent's key and email."""
-    pairs = pairs[: TABLES_PER_STATEMENT // 2]
+    pairs = pairs[:TABLES_PER_STATEMENT]
     sides = list(dict.fromkeys(side for pair in pairs for side in pair))
     by_table = defaultdict[TableFacts, dict[int, exp.Expr]](dict)
     for number, (key, email) in enumerate(sides):

@@ -5,31 +5,33 @@ from typing import TypeVar
 
 from sqlglot import exp
 
-from onefold_common.warehouse.sql import named, query
+from onefold_common.warehouse.sql import query
 
 SAMPLE_ROWS = 100_000
-TABLES_PER_STATEMENT = 100  # well inside BigQuery's limits on text and referenced tables
+TABLES_PER_STATEMENT = 50  # well inside BigQuery's limits on text and referenced tables
 
 Item = TypeVar("Item")
 
+_CELLS = """
+    SELECT _field AS field, CASE _field WHEN 0 THEN '' END AS value
+    FROM (SELECT 0 FROM @rows AS _row) AS texts CROSS JOIN UNNEST([@numbers]) AS _field"""
+
 
 def cells(rows: exp.Query, texts: Mapping[int, exp.Expr]) -> exp.Query:
-    """`field` and `value` for each of `texts`, which read the alias `_row`, on each row."""
-    value = exp.Case(
-        this=exp.column("_field"),
-        ifs=[
-            exp.If(this=exp.convert(n), true=exp.column(f"_{n}".replace("-", "_"))) for n in texts
-        ],
-    )
-    return query(
-        """SELECT _field AS field, @value AS value
-           FROM (SELECT @texts FROM @rows AS _row) AS texts
-           CROSS JOIN UNNEST([@numbers]) AS _field""",
-        texts=[named(text, f"_{n}".replace("-", "_")) for n, text in texts.items()],
-        value=value,
-        rows=rows,
-        numbers=list(texts),
-    )
+    """`field` and `value` for each of `texts`, which read the alias `_row`, on each row.
+
+    The texts are moved into the query, not copied: a wide dataset has tens of thousands.
+    """
+    made = query(_CELLS, rows=rows, numbers=list(texts))
+    names = [exp.to_identifier(f"_text{at}") for at in range(len(texts))]
+    aliased = [exp.Alias(this=t, alias=n) for t, n in zip(texts.values(), names, strict=True)]
+    made.args["from_"].this.this.set("expressions", aliased)
+    choices = [
+        exp.If(this=exp.convert(number), true=exp.Column(this=name.copy()))
+        for number, name in zip(texts, names, strict=True)
+    ]
+    made.selects[1].this.set("ifs", choices)
+    return made
 
 
 def batches(items: Sequence[Item], size: int = TABLES_PER_STATEMENT) -> Iterator[Sequence[Item]]:

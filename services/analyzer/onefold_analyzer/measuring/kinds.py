@@ -13,6 +13,7 @@ from onefold_common.warehouse.protocol import Row
 from onefold_common.warehouse.sql import query, sql, union_all
 
 LONGEST_SHAPE = 40
+_MASKED = 32  # values of each kind in a field: masking is slow, and a few show the shape
 MASK_PUNCTUATION = r" @.,:/_+#()\-"
 
 _CLOCK = r"(?:[ T,]+\d\d?:\d\d.*)?"
@@ -27,7 +28,7 @@ _KINDS = {
     "iso_date": rf"\d{{4}}-[01]\d-[0-3]\d{_CLOCK}",
     "digest": r"[0-9a-fA-F]{64}",
     "uuid": r"\{?[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\}?",
-    "ga": r"(?:GA\d\.\d+(?:-\d+)?\.)?\d{4,12}\.\d{9,10}",
+    "ga": r"(?:GA\d\.\d+(?:-\d+)?\.)?\d{4,12}\.\d{10}",
     "fraction": r"-?\d*[.,]\d+(?:[eE][-+]?\d+)?",
     "phone": rf"'?(?:\+ ?[1-9][-\d ()./]{{7,19}}|(?:1[-. ])?\(\d{{2,5}}\) ?\d[-\d .]{{5,11}}"
     rf"|(?:1[-. ])?[2-9]\d\d[-. ]\d{{3}}[-. ]\d{{4}}|0\d(?:[-. ]\d\d){{4}}"
@@ -68,7 +69,12 @@ _SUMMARY = """
       SELECT field, kind, hint, shape, COUNT(*) AS n, SUM(filled) AS filled,
              SUM(different) AS different, SUM(singles) AS singles, MAX(commonest) AS commonest,
              SUM(LENGTH(value)) AS characters, MIN(number) AS low, MAX(number) AS high
-      FROM (SELECT *, @hint AS hint, @mask AS shape FROM @classified AS classified) AS masked
+      FROM (
+        SELECT *, @hint AS hint, IF(draw <= @masked, @mask, NULL) AS shape
+        FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY field, kind
+                                           ORDER BY FARM_FINGERPRINT(value), value) AS draw
+              FROM @classified AS classified) AS drawn
+      ) AS masked
       GROUP BY field, kind, hint, shape
     ) AS shapes
     GROUP BY field, kind, hint
@@ -85,7 +91,7 @@ def classified(digests: Sequence[exp.Table]) -> exp.Query:
 
 def summary(values: exp.Table) -> exp.Query:
     mask = sql(_MASK, longest=LONGEST_SHAPE, rest=f"[^aA9{MASK_PUNCTUATION}]")
-    return query(_SUMMARY, classified=values, hint=_first_match(_hints(), ""), mask=mask)
+    return query(_SUMMARY, classified=values, hint=_hint(), mask=mask, masked=_MASKED)
 
 
 def record(rows: Iterable[Row], fields: Mapping[int, FieldFacts | TableFacts]) -> None:
@@ -101,7 +107,8 @@ def record(rows: Iterable[Row], fields: Mapping[int, FieldFacts | TableFacts]) -
             field.hints["flag"] += n if hint == "flag" else 0
             continue
         field.hints[hint] += n
-        field.shapes[kind, shape[6:]] += int(shape[:6])
+        if shape:
+            field.shapes[kind, shape[6:]] += int(shape[:6])
         field.filled += filled
         field.distinct += distinct
         field.singles += singles
@@ -113,18 +120,30 @@ def record(rows: Iterable[Row], fields: Mapping[int, FieldFacts | TableFacts]) -
 
 
 @cache
-def _hints() -> dict[str, str]:
+def _hint() -> exp.Expr:
+    """What more a value of each kind may say."""
     lists = read_list("values")
-    return {
-        "flag": f"(?i:{'|'.join((*YES, *NO))})",
-        "time": f"{_EPOCH}|{_COMPACT_DAY}",
-        "office": f"{_any_of(lists['office_mailboxes'])}@.*",
-        "given_name": rf"{_any_of(lists['given_names'])}(?: [\p{{L}} .'-]{{1,30}})?",
-        **{
-            kind: _prefixed(prefixes, lists["salesforce"].get(kind))
-            for kind, prefixes in lists["prefixes"].items()
-        },
+    flag, time = {"flag": f"(?i:{'|'.join((*YES, *NO))})"}, {"time": f"{_EPOCH}|{_COMPACT_DAY}"}
+    name = {"given_name": rf"{_any_of(lists['given_names'])}(?: \D+)?"}
+    prefixes = {
+        kind: _prefixed(letters, lists["salesforce"].get(kind))
+        for kind, letters in lists["prefixes"].items()
     }
+    by_kind = {
+        "junk": flag,
+        "integer": flag | time,
+        "fraction": time,
+        "email": {"office": f"{_any_of(lists['office_mailboxes'])}@.*"},
+        "word": flag | name | prefixes,
+        "text": flag | name,
+        "code": prefixes,
+        "salesforce": prefixes,
+    }
+    cases = [
+        exp.If(this=exp.convert(kind), true=_first_match(hints, otherwise=""))
+        for kind, hints in by_kind.items()
+    ]
+    return exp.Case(this=exp.column("kind"), ifs=cases, default=exp.convert(""))
 
 
 def _prefixed(letters: str, salesforce: str | None) -> str:

@@ -24,7 +24,7 @@ from onefold_common.warehouse.fields import fields
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import query, union_all
 
-_EXAMINED_IN_ALL = 1_500_000  # distinct values, shared out among the fields
+_EXAMINED_IN_ALL = 1_000_000  # distinct values, shared out among the fields
 _EXAMINED_PER_FIELD = (128, 1024)
 _TOO_COSTLY = (
     f"Sampling it could read more than {TABLE_BYTES // GIB} GiB, "
@@ -112,8 +112,7 @@ class Survey:
             if phones:
                 facts.region = phone_region(values, phones, countries, budget)
             if probing:
-                probed = list(filter(candidates.is_worth_searching, probing))
-                compare(facts, values, probing, probed, budget)
+                compare(facts, values, probing, budget)
         except OverBudget:
             facts.uncompared |= set(facts.tables)
         with suppress(OverBudget, BadInput):  # a second opinion, which the draft can lack

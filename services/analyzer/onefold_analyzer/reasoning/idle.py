@@ -49,7 +49,7 @@ def _row_numbers(claims: Claims, found: Findings) -> None:
                 for other in keys[table]
             )
             primary = found.keys.is_primary(key)
-            if key.counts_rows and (outdone or table is not main):
+            if key.counts_rows and key.kind == "integer" and (outdone or table is not main):
                 claim.refuse("It only counts the rows: no other table refers to it.")
             elif not (primary or key.name.terms) or (
                 outdone and not (primary and table.name.noun == "person")
@@ -84,14 +84,22 @@ def _dead_ends(claims: Claims, found: Findings) -> None:
         if claim.field in found.keys.own:
             return table in personal or table in timed
         if kind == "person":  # a loyalty card is theirs; their latest order adds nothing
-            return claim.role == "person"
+            return claim.role == "person" and (claim.field.unique or table.blind)
         return table in timed and (table in personal or kind != "detail")
+
+    def one_each(claim: Claim) -> bool:
+        """If each is one person's, a table has no fewer of them than it has people."""
+        field = claim.field
+        people = (c.field for c in claims[field.table] if c.accepted and c.names_somebody)
+        return all(2 * field.distinct >= person.distinct * field.fill for person in people)
 
     for uses in _uses(claims).values():
         if borrowed(uses[0]):
             useful = list(filter(carries, uses))
             tables = {claim.field.table for claim in useful}
-            bridges = len(tables) > 1 and any(map(names_the_holder, uses))
+            bridges = (
+                len(tables) > 1 and any(map(names_the_holder, uses)) and all(map(one_each, useful))
+            )
             for claim in uses:
                 if not bridges or claim not in useful:
                     claim.refuse("It would not lead any row to a person.")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from onefold_analyzer.facts import FieldFacts, TableFacts
+from onefold_analyzer.facts import RANDOM, FieldFacts, TableFacts
 from onefold_analyzer.reasoning.candidates import could_be_key
 from onefold_analyzer.reasoning.subjects import Subject
 
@@ -46,7 +46,9 @@ class Keys:
             return Referent(subject if known else None, concepts, name.topics | table.topics)
         hinted = next((kind for kind in _HINTED if key.hinted(kind) >= 0.8), None)
         kind = hinted if hinted and name.noun in (None, "unknown") else name.noun
-        if kind is None and name.has("uid", "login"):
+        if key.kind == "ga":
+            kind = "device"
+        elif kind is None and name.has("uid", "login"):
             kind = "person"
         return Referent(kind, frozenset(filter(None, [name.concept])), name.topics)
 
@@ -64,11 +66,12 @@ class Keys:
             for key in unique[:1]
             if key.name.concept not in elsewhere
             and not key.name.has("other", "party", "device")
+            and key.kind != "ga"
             and (key.name.noun in (None, "unknown") or (people and key is table.fields[0]))
         ]
         if not any(key.name.noun for key in named) and table.fields[:1] == leading:
             named = leading + named
-        nameless = [key for key in unique if people and not key.name.terms]
+        nameless = [key for key in unique if people and not key.name.terms and key.kind != "ga"]
         return list(dict.fromkeys((named or leading) + nameless))
 
 
@@ -85,4 +88,6 @@ def _names_a_person(key: FieldFacts, elsewhere: set[str | None]) -> bool:
     name = key.name
     if name.has("other", "party", "staff", "device") or name.concept in elsewhere:
         return False
+    if "client" in name.spelling and key.kind in RANDOM and key.table.name.concept != name.concept:
+        return False  # as likely a browser
     return name.noun in ("person", "document") or (name.noun is None and name.has("system", "uid"))

@@ -60,6 +60,10 @@ def _stated(group: Group, facts: Facts, keys: Keys) -> Meaning | None:
     votes = Counter(_vote(member, keys) for member in members)
     del votes[None], votes["unknown"]
     kind = max(votes, key=lambda kind: (votes[kind], kind == "person"), default=None)
+    if votes["device"] and all(
+        "client" in m.name.spelling for m in members if _vote(m, keys) == "person"
+    ):
+        kind = "device"
     if not any(map(_is_varied, members)):
         return None
     if kind == "device":
@@ -71,7 +75,9 @@ def _stated(group: Group, facts: Facts, keys: Keys) -> Meaning | None:
     holder = next((m for m in members if m.unique and keys.subjects[m.table].people), None)
     if holder and kind in (None, "account"):
         referred = any(facts.overlap(member, holder).share >= 0.5 for member in members)
-        if kind == "account" or (referred and not holder.counts_rows):
+        if kind == "account" or (
+            referred and not (holder.counts_rows and holder.kind == "integer")
+        ):
             reason = f"Each person in {holder.table.title} has one of their own."
             return Meaning("person", reason, form)
     if kind == "account":

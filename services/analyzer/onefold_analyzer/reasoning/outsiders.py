@@ -57,16 +57,17 @@ def _servers(
 def _sidelists(
     facts: Facts, subjects: Subjects, pointers: Pointers
 ) -> Iterator[tuple[TableFacts, str]]:
-    """Short lists that have nothing to do with the main one."""
+    """Lists that have nothing to do with the main one."""
     people = [table for table, subject in subjects.items() if subject.people]
-    main = max(people, key=lambda table: table.rows, default=None)
+    main = max(people, key=lambda table: (subjects[table].certain, table.rows), default=None)
     for table in people:
         assert main
         impersonal = table.name.concept not in (None, "user") and not has_personal_details(table)
         short = table.rows * 2 * MUCH_FEWER <= main.rows and not table.blind
         linked = any(to is main for _, to in pointers[table]) or _share_people(table, main, facts)
-        if short and not linked and (impersonal or _says_nothing(table)):
-            yield table, f"It is short, and none of its people are in {main.title}."
+        in_a_role = table.name.noun in ("party", "other") and subjects[main].certain
+        if not linked and (in_a_role or (short and (impersonal or _says_nothing(table)))):
+            yield table, f"None of its rows are among the people in {main.title}."
 
 
 def _says_nothing(table: TableFacts) -> bool:

@@ -24,8 +24,9 @@ def _by_name(claim: Claim, found: Findings) -> str | None:
     lists_others = found.kind(field.table) == "other"
     qualified = bool(name.topics - field.table.name.topics)  # unlike `parent_email` in `parents`
     home = found.home(claim)
-    staff_are_the_people = home is not None and home.name.noun == name.noun == "staff"
-    if name.has("staff") and qualified and not staff_are_the_people:
+    if home and home.name.concept == name.concept and found.kind(field.table) != "person":
+        qualified &= home.name.noun not in ("staff", "other")  # they are whom profiles are about
+    if name.has("staff") and qualified:
         return "Its name says that it is somebody who works for you."
     if name.has("other") and (qualified or lists_others):
         return "Its name says that it is somebody else, such as a referrer or a relative."
@@ -33,6 +34,13 @@ def _by_name(claim: Claim, found: Findings) -> str | None:
         return "Its name says that it belongs to a company."
     if "editor" in name.concepts("party"):
         return "Its name says that it is whoever last changed the row."
+    in_a_role = name.noun == "unknown" and name.has("key") and home and field.unique
+    if (
+        in_a_role
+        and found.kind(field.table) in ("thing", "unknown")
+        and field.table in found.keys.primary
+    ):
+        return "Its name gives the person a part in the row, which is about something else."
     if lists_others and claim.is_contact and name.noun != "person":
         return "Its table lists people whom your customers named."
     return None

@@ -32,7 +32,9 @@ def _crowds(claims: list[Claim], found: Findings) -> None:
         else:
             customer = field.name.noun == "person" and field.name.concept != "user"
             known = customer or found.home(claim) is not None
-        if not known and not field.unique and rows_each(claim) >= MUCH_FEWER * rows_each(finest):
+        # Even two people to an account make it a household's or a company's.
+        crowd = 1.2 if field.name.noun == "account" and not claim.is_contact else MUCH_FEWER
+        if not known and not field.unique and rows_each(claim) >= crowd * rows_each(finest):
             claim.refuse(f"Each of its values goes with many of {finest.field.path.name}.", True)
 
 
@@ -106,7 +108,7 @@ def _ranked(claims: list[Claim], found: Findings) -> list[Claim]:
         key=lambda claim: (
             claim.field not in found.keys.own and not claim.vouched,
             not claim.plainly_named,
-            len(claim.field.name.topics) > 1,
+            len(claim.field.name.topics - claim.field.table.name.topics) > 1,
             -round(claim.field.fill, 1),
             claim.field.number,
         ),

@@ -52,6 +52,8 @@ def subject_of(table: TableFacts, stand_in: str | None) -> Subject:
         weight, said = _NOUNS[noun]
         if noun == "thing" and table.name.has("person", "email"):  # such as `customer_list`
             weight = 0
+        if table.name.concept == "trait" and table.name.has("person"):  # `customer_attributes`
+            weight = -3
         case.add(weight, f"Its name says that its rows are {said}." if weight else "")
     numbered = _numbered_as(table)
     if numbered:
