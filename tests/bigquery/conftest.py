@@ -1,6 +1,7 @@
 import pytest
 
 from onefold_common.warehouse.bigquery import client, jobs
+from tests.support.bigquery.shops import load_corner_shop
 
 
 @pytest.fixture(autouse=True)
@@ -18,3 +19,9 @@ def stand_in(bigquery):
 def warehouse(bigquery):
     with bigquery.open() as warehouse:
         yield warehouse
+
+
+@pytest.fixture
+def shop(bigquery, tmp_path):
+    load_corner_shop(bigquery, tmp_path / "shop")
+    return bigquery

@@ -2,26 +2,10 @@
 
 import json
 
-import duckdb
-import pytest
-
 from onefold.main import run
-from tests.support.journey import AUDIENCE, PEOPLE, PLANTED, Customer, write_corner_shop
+from tests.support.bigquery.shops import buyers
+from tests.support.journey import AUDIENCE, PEOPLE, PLANTED, Customer
 from tests.support.system import eventually
-
-
-@pytest.fixture
-def shop(bigquery, tmp_path):
-    write_corner_shop(tmp_path / "shop")
-    for file in (tmp_path / "shop").glob("*.csv"):
-        duckdb.read_csv(str(file)).write_parquet(str(file.with_suffix(".parquet")))
-        bigquery.load(file.stem, file.with_suffix(".parquet"))
-    return bigquery
-
-
-def buyers(shop):
-    orders = shop.name("orders_bpp", shop.target)
-    return shop.run(f"SELECT COUNT(*), COUNT(DISTINCT bpp_user_id) FROM {orders} AS o")[0]
 
 
 async def test_from_connect_to_an_export_and_start_over(shop, stand_in, embedded):
@@ -51,7 +35,7 @@ async def test_from_connect_to_an_export_and_start_over(shop, stand_in, embedded
         await customer.call("POST", "/api/runs")
         await customer.reaches("live")
         assert buyers(shop) == (2 * PEOPLE, PEOPLE)
-        history = (await customer.call("GET", "/api/runs"))["history"]
+        history = (await customer.call("GET", "/api/runs"))["runs"]
         assert [report["bytes_billed"] > 0 for report in history] == [True, True]
 
         await customer.when("/api/exports", lambda gate: gate["open"])

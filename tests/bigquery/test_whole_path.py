@@ -16,7 +16,7 @@ from tests.support.bigquery.shops import TwinShop, groups
 def agreed(shop, work):
     with ExitStack() as stack:
         local, remote = (work(stack.enter_context(each)) for each in shop.open_both())
-    assert remote == local, f"{str(remote)[:300]} != {str(local)[:300]}"
+    assert remote == local
     return remote
 
 
@@ -73,8 +73,12 @@ def test_the_sample_shop_with_a_sharded_ga4_export(cloud, tmp_path):
     shop.put_shard(20)
     shop.put_orders()
     shop.put("crm_contacts", "FROM 'crm_contacts.parquet' WHERE hash(customer_code) % 50 > 0")
+    bills = cloud.stand_in.executor.bills if cloud.stand_in else []
+    bills.clear()
     night = agreed(shop, lambda warehouse: outcome(warehouse, configuration))
     assert night[1] != history[1]
+    read = {path[2] for bill in bills for path in bill.read if path[2].startswith("events_2")}
+    assert not cloud.stand_in or read == {f"events_{shop.day(ago)}" for ago in (3, 5, 20)}
 
     def erase_somebody(warehouse):
         buyers = "SELECT MIN(customer_ref) FROM @orders AS o"
@@ -88,7 +92,7 @@ def test_the_sample_shop_with_a_sharded_ga4_export(cloud, tmp_path):
             reader.overview().counts,
             profile.identifiers,
             reader.chain(somebody, Identifier(type=other.type, value=other.value)),
-            reader.set_aside(),
+            set(reader.set_aside(limit=1000)),
         )
         submit_verdict(warehouse, "erase", somebody)
         after = outcome(warehouse, configuration)

@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 from unittest.mock import patch
 
 import wasmtime
+from google._upb._message import SetAllowOversizeProtos
 from zetasql.core import wasm_client
 from zetasql.core.exceptions import ServerError
 from zetasql.wasi import get_wasm_path
@@ -50,6 +51,7 @@ class _Wasm(wasm_client.WasmClient):
 
 @cache
 def _wasm():
+    SetAllowOversizeProtos(True)  # a resolved statement can nest more than 100 messages deep
     config = wasmtime.Config()
     config.cache = True  # compiling takes 20 s
     with patch.object(wasm_client, "Config", lambda: config):

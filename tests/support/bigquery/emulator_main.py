@@ -1,6 +1,7 @@
 """Runs in the emulator's own environment: bqemulator, plus a door to the DuckDB under it."""
 
 import asyncio
+import gc
 import sys
 from importlib.resources import files
 
@@ -50,4 +51,5 @@ if __name__ == "__main__":
     # It expands `*` from a schema that lacks the repeated records; DuckDB does it right.
     inner_query.build_catalog_schema = lambda *_, **__: None
     server.create_app = create_app_with_storage
+    gc.set_threshold(100_000)  # it parses each statement twenty times
     asyncio.run(serve(int(sys.argv[1])))

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
+from onefold_common.warehouse.bigquery.nodes import render
 from tests.support.bigquery.analyser import Invalid
 from tests.support.bigquery.emulator import EmulatorError
 from tests.support.bigquery.failures import Failure
 from tests.support.bigquery.statements import Statement, path_of, split
 from tests.support.bigquery.stored import quoted, tick
-from tests.support.bigquery.workarounds import respelled
 
 MINIMUM = 10 * 2**20
 _TRANSACTION = {"BEGIN TRANSACTION": "BEGIN", "COMMIT TRANSACTION": "COMMIT"}
@@ -125,7 +125,7 @@ class Executor:
         (temporary if len(path) == 1 else self.catalog.tables)[path] = table
 
     def _fill(self, table, query):
-        self._execute(f"INSERT INTO emulator.held.{table.name} {respelled(query)}")
+        self._execute(f"INSERT INTO emulator.held.{table.name} {render(query)}")
         self._settle_arrays(table)
 
     def _change(self, statement, table):
@@ -133,7 +133,7 @@ class Executor:
         inserts, emulator = isinstance(statement.tree, exp.Insert), self.catalog.emulator
         before = dict(table.partitions())
         rows = sum(each.rows for each in before.values())
-        self._execute(respelled(statement.for_emulator()))
+        self._execute(render(statement.for_emulator()))
         self._settle_arrays(table)
         table.changed()
         after = table.partitions()
@@ -169,7 +169,7 @@ class Executor:
         try:
             self.catalog.emulator.run(text)
         except EmulatorError as error:
-            print(f"bqemulator: {error}\n  in {text[:20_000]}", file=sys.stderr)
+            print(f"bqemulator: {error}\n  in {text[:3000]}", file=sys.stderr)  # shown on failure
             raised = re.search(r"Invalid Input Error: (.*)", str(error))
             raise Failure("invalidQuery", raised[1] if raised else str(error)) from None
 

@@ -8,6 +8,7 @@ import duckdb
 from onefold.sample_shop import write_sample_shop
 from onefold_common.warehouse.opening import open_warehouse
 from onefold_common.warehouse.sql import column, query
+from tests.support.journey import write_corner_shop
 
 _ORDERS = {
     "timePartitioning": {"type": "DAY", "field": "ordered_at"},
@@ -74,3 +75,16 @@ def groups(warehouse):
             found[profile].append(repr((table, *row)))
     nobodys = sorted(found.pop(None, []))
     return nobodys, sorted(map(sorted, found.values()))
+
+
+def load_corner_shop(project, folder):
+    write_corner_shop(folder)
+    for file in folder.glob("*.csv"):
+        duckdb.read_csv(str(file)).write_parquet(str(file.with_suffix(".parquet")))
+        project.load(file.stem, file.with_suffix(".parquet"))
+
+
+def buyers(project):
+    """The orders and their profiles, as a client without onefold reads them."""
+    orders = project.name("orders_bpp", project.target)
+    return project.run(f"SELECT COUNT(*), COUNT(DISTINCT bpp_user_id) FROM {orders} AS o")[0]

@@ -4,6 +4,7 @@ import json
 import re
 import threading
 import traceback
+from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -81,6 +82,10 @@ class StandIn(Api):
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+
+    def handle(self):
+        with suppress(ConnectionError):  # the client has gone
+            super().handle()
 
     def _handle(self):
         try:
