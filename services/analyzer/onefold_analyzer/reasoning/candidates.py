@@ -41,7 +41,7 @@ def could_be_key(field: FieldFacts) -> bool:
     """Whether it could number anything: people, orders or products."""
     leaf = field.name.leaf
     secret = leaf.has("secret") and not ("token" in leaf.spelling and leaf.noun == "device")
-    if field.path.type not in _KEY_TYPES or field.path.keyed or secret:
+    if field.path.type not in _KEY_TYPES or field.path.keyed or secret or leaf.has("loaded"):
         return False
     if is_email(field) or is_phone(field):
         return False
@@ -58,7 +58,9 @@ def could_be_key(field: FieldFacts) -> bool:
         return False
     if leaf.has(*_DESCRIPTIVE):
         numbers_something = leaf.has("key") and leaf.noun is not None and not leaf.has("measure")
-        return numbers_something or (field.kind in RANDOM and not leaf.has("attribute", "personal"))
+        hashed = field.kind in ("hex", "digest") and leaf.has("attribute", "personal")
+        technical = "technical" in leaf.concepts("attribute")
+        return numbers_something or (field.kind in RANDOM and not hashed and not technical)
     return field.kind != "word" or leaf.has("key", *IDENTIFYING_NOUNS) or _is_lettered_code(field)
 
 

@@ -48,7 +48,7 @@ class Keys:
         kind = hinted if hinted and name.noun in (None, "unknown") else name.noun
         if key.kind == "ga":
             kind = "device"
-        elif kind is None and name.has("uid", "login"):
+        elif kind is None and name.is_login:
             kind = "person"
         return Referent(kind, frozenset(filter(None, [name.concept])), name.topics)
 
@@ -90,4 +90,5 @@ def _names_a_person(key: FieldFacts, elsewhere: set[str | None]) -> bool:
         return False
     if "client" in name.spelling and key.kind in RANDOM and key.table.name.concept != name.concept:
         return False  # as likely a browser
-    return name.noun in ("person", "document") or (name.noun is None and name.has("system", "uid"))
+    personal = name.noun in ("person", "document") or name.concept == "loyalty"
+    return personal or (name.noun is None and name.has("system"))

@@ -10,6 +10,7 @@ from onefold_analyzer.reasoning.candidates import IDENTIFYING_NOUNS
 from onefold_analyzer.reasoning.contacts import main_email
 from onefold_analyzer.reasoning.evidence import Case, percent
 from onefold_analyzer.reasoning.keys import Keys, Referent
+from onefold_analyzer.vocabulary.names import same_stem
 
 _PRIOR = -6  # of any two columns, few are related
 _SURE = 22  # the most that values can say: enough to outweigh a misleading name
@@ -119,7 +120,17 @@ def _weigh_names(
     """Returns whether the child's name points to the parent."""
     ours, theirs = referents[child], referents[parent]
     concept = child.name.concept
-    if concept in theirs.concepts and child.name.noun not in ("other", "party"):
+    spelled_alike = child.name.noun == "unknown" and any(
+        same_stem(concept or "", other) for other in theirs.concepts
+    )
+    # A name that many tables give to their own row numbers points nowhere.
+    habit = child.counts_rows and child in keys.own and concept != parent.table.name.concept
+    habit &= child.name.noun not in IDENTIFYING_NOUNS
+    if (
+        (concept in theirs.concepts or spelled_alike)
+        and child.name.noun not in ("other", "party")
+        and not habit
+    ):
         what = parent.table.title if parent in keys.own else f"the same thing as {parent.title}"
         case.add(10 if child.name.has("key") else 7, f"Its name points to {what}.")
         case.add(3 if child.name.spelling == parent.name.spelling else 0)

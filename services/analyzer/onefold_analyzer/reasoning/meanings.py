@@ -75,9 +75,8 @@ def _stated(group: Group, facts: Facts, keys: Keys) -> Meaning | None:
     holder = next((m for m in members if m.unique and keys.subjects[m.table].people), None)
     if holder and kind in (None, "account"):
         referred = any(facts.overlap(member, holder).share >= 0.5 for member in members)
-        if kind == "account" or (
-            referred and not (holder.counts_rows and holder.kind == "integer")
-        ):
+        row_number = holder.counts_rows and holder.kind == "integer" and not holder.name.nouns
+        if kind == "account" or (referred and not row_number):
             reason = f"Each person in {holder.table.title} has one of their own."
             return Meaning("person", reason, form)
     if kind == "account":
@@ -100,7 +99,7 @@ def _vote(member: FieldFacts, keys: Keys) -> str | None:
     kind = keys.referent(member).kind
     if kind == "person" and "client" in name.spelling and _beside_a_person(member, keys):
         return "device"  # in web analytics, a client is a browser
-    coded = name.has("key", "uid", "login") or member.kind in (*RANDOM, "code")
+    coded = name.has("key") or member.kind in (*RANDOM, "code")
     return kind if coded else None
 
 
@@ -116,6 +115,21 @@ def _is_varied(member: FieldFacts) -> bool:
     return member.table.blind or member.distinct > 12 or member.distinct * 5 > member.filled
 
 
+def _maps_to_people(member: FieldFacts, keys: Keys) -> bool:
+    """Whether it is the key of a table that does nothing but pair ids with people."""
+    fields = member.table.fields
+    named = any(
+        f.name.noun == "person" or (f.name.has("email") and not f.name.nouns) for f in fields
+    )
+    bare = len(fields) <= 4 and not any(field.kind in ("fraction", "text") for field in fields)
+    return (
+        member.unique
+        and named
+        and bare
+        and keys.subjects[member.table].kind in ("unknown", "satellite")
+    )
+
+
 def _unnamed_device(group: Group, keys: Keys, groups: Groups, people: set[Group]) -> Meaning | None:
     """Random ids that recur, outnumber the people beside them, and are there when nobody is."""
     if any(keys.referent(member).kind not in (None, "unknown") for member in group.members):
@@ -126,6 +140,9 @@ def _unnamed_device(group: Group, keys: Keys, groups: Groups, people: set[Group]
         outnumbers = all(
             p.distinct <= member.distinct and p.fill < 0.8 * member.fill for p in persons
         )
+        if random and _maps_to_people(member, keys) and len(group.members) > 1:
+            reason = f"{member.table.title} says whose each one is."
+            return Meaning("device", reason, doubtful=True)
         if random and persons and outnumbers and not member.unique and not group.homes:
             reason = f"In {member.table.title} it is there even when nobody is signed in."
             return Meaning("device", reason, doubtful=True)

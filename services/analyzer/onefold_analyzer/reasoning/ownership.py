@@ -41,9 +41,21 @@ def _by_name(claim: Claim, found: Findings) -> str | None:
         and field.table in found.keys.primary
     ):
         return "Its name gives the person a part in the row, which is about something else."
+    if claim.is_contact and name.noun == "unknown" and _has_its_own_name(field):
+        return "It goes with a second person's name on the row."
     if lists_others and claim.is_contact and name.noun != "person":
         return "Its table lists people whom your customers named."
     return None
+
+
+def _has_its_own_name(contact: FieldFacts) -> bool:
+    """As `lender_email` has in `lender_name`, where the row's person has a name of their own."""
+    names = [
+        contact.name.concept in field.name.topics
+        for field in contact.table.fields
+        if "name" in field.name.spelling or field.name.has("personal")
+    ]
+    return any(names) and not all(names)
 
 
 def _by_values(claim: Claim, found: Findings) -> str | None:

@@ -21,7 +21,12 @@ def _crowds(claims: list[Claim], found: Findings) -> None:
         return claim.field.filled / max(claim.field.distinct, 1)
 
     people = [claim for claim in claims if claim.names_somebody]
-    plain = [claim for claim in people if claim.field.fill >= 0.2 and not _is_side(claim)]
+    plain = [
+        claim
+        for claim in people
+        if claim.field.fill >= 0.2 and not _is_side(claim)
+        if claim.field not in found.keys.own or found.kind(claim.field.table) == "person"
+    ]
     if not plain:
         return
     finest = min(plain, key=rows_each)
@@ -31,6 +36,7 @@ def _crowds(claims: list[Claim], found: Findings) -> None:
             known = found.among_people(field, 0.5)
         else:
             customer = field.name.noun == "person" and field.name.concept != "user"
+            customer &= all(noun.senses for noun in field.name.nouns)
             known = customer or found.home(claim) is not None
         # Even two people to an account make it a household's or a company's.
         crowd = 1.2 if field.name.noun == "account" and not claim.is_contact else MUCH_FEWER
@@ -65,14 +71,14 @@ def _is_side(claim: Claim) -> bool:
 
 
 def _unproven(claims: list[Claim], found: Findings) -> None:
-    """Beside a customer's key, a contact under an unfamiliar name must be shown to be theirs."""
+    """Beside another identifier, a contact under an unfamiliar name must be shown to be theirs."""
     keys = [claim.field for claim in claims if claim.role == "person"]
     refuted = {each.email for key in keys for each in found.agreements(key) if each.refutes}
-    for claim in claims if keys else ():
+    for claim in claims if len({claim.type for claim in claims}) > 1 else ():
         field = claim.field
         if claim.is_contact and not (claim.vouched or claim.plainly_named):
             unknown = not found.among_people(field, 0.3) and (
-                field.name.nouns or claim.role == "phone"
+                field.name.nouns or (keys and claim.role == "phone")
             )
             if found.kind(field.table) != "person" and (field in refuted or unknown):
                 claim.refuse("Nothing shows that it belongs to the row's own customer.", True)
@@ -96,9 +102,10 @@ def _same_person(claim: Claim, best: Claim, found: Findings) -> bool:
         return bool(name.nouns) and name.topics <= best.field.name.topics | field.table.name.topics
     if claim.plainly_named or ("digest" in (field.kind, best.field.kind) and not name.nouns):
         return True
-    # Everybody on a list has one of their own, and it is nobody else's on that list.
+    # Everybody on a list has one of their own, which other tables use, and nobody else on it has.
+    used = any(other.table is not field.table for other in found.facts.overlaps.get(field, ()))
     listed = found.kind(field.table) == "person" and field.unique and field.fill >= 0.9
-    return listed and name.has(claim.role) and found.facts.shared(field, best.field) < 0.05
+    return listed and used and name.has(claim.role) and found.facts.shared(field, best.field) < 0.05
 
 
 def _ranked(claims: list[Claim], found: Findings) -> list[Claim]:

@@ -67,6 +67,8 @@ def _case_for_events(table: TableFacts, subject: Subject, own: list[Claim]) -> C
     elif weight := _FOR_EVENTS.get(subject.kind, 0):
         said = subject.case.reasons[:1] if abs(weight) > 1 else []
         case.add(weight, *said)
+    if all(claim.role == "object" for claim in own):
+        case.add(4, "Its rows belong to orders or the like.")
     if table.blind:
         return case
     people = [claim.field for claim in own if claim.role not in ("object", "device")]

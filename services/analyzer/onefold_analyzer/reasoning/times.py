@@ -69,7 +69,7 @@ def _weigh(field: FieldFacts, of_events: bool, region: str | None) -> Time | Non
         return None
 
     # `rental_date` in `rentals` is the row's own time; `return_date` there is not.
-    own = name.concept is not None and name.concept in table.name.topics and name.noun != "person"
+    own = name.concept in table.name.topics and name.noun not in ("person", "thing", "company")
     if name.has("loaded"):
         case.add(-9)
     elif name.has("changed"):

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from os.path import commonprefix
 
 from onefold_analyzer.vocabulary.lexicon import Term, known, look_up
 from onefold_common.words import words
@@ -34,6 +35,11 @@ class Name:
 
     def has(self, *kinds: str) -> bool:
         return not self.kinds.isdisjoint(kinds)
+
+    @property
+    def is_login(self) -> bool:
+        """`uid` or `username`: a key that says, with no noun, that it is a person's."""
+        return not self.concepts("key").isdisjoint(("uid", "login"))
 
     def concepts(self, kind: str) -> set[str]:
         return {term.senses[kind] for term in self.terms if kind in term.senses}
@@ -85,6 +91,14 @@ def noun_kind(term: Term) -> str | None:
 
 def concept_of(noun: Term) -> str:
     return noun.senses.get(noun_kind(noun) or "", noun.word)
+
+
+def same_stem(one: str, other: str) -> bool:
+    """For words of other languages: `klant` and `klanten`, `klient` and `klienci`, `客户编号` and `客户`."""
+    common, shorter = len(commonprefix([one, other])), min(len(one), len(other))
+    if not (one + other).isascii() and common == shorter >= 2:
+        return True
+    return common >= max(4, shorter - 1, max(len(one), len(other)) - 3)
 
 
 @lru_cache(maxsize=65_536)
