@@ -21,7 +21,7 @@ from onefold_common.contracts.envelope import (
 )
 from onefold_common.errors import BadInput
 from onefold_common.logging import describe
-from onefold_common.messaging import keys, wire
+from onefold_common.messaging import answers, keys, wire
 from onefold_common.messaging.bus import Delivery
 from onefold_common.messaging.catalog import DEAD_LETTER_RETENTION, catalog
 from onefold_common.messaging.dead_letters import dead_letter
@@ -43,7 +43,6 @@ from onefold_common.messaging.waiting import wait_out
 
 RETRY_PAUSES = (0.005, 0.02)  # handlers are pure, so a longer wait would mend nothing
 REMEMBER_SECONDS = int(DEAD_LETTER_RETENTION.total_seconds())  # while a replay can repeat it
-ANSWER_SECONDS = 30
 
 log = structlog.get_logger()
 
@@ -136,7 +135,7 @@ class Dispatcher(Generic[StateT]):
                 saved.append((self._views, self._views.save(transaction, customer, shown, view)))
             for effect in outcome.effects:
                 self._record(transaction, effect, message)
-            reply = _reply(transaction, answer, message) if answer else b""
+            reply = answers.send(transaction, answer, message) if answer else b""
             transaction.add("SET", seen, reply, "EX", REMEMBER_SECONDS)
             if await self._outbox.commit(transaction):
                 for store, snapshot in saved:
@@ -178,8 +177,7 @@ class Dispatcher(Generic[StateT]):
     async def _answer_again(self, message: Message, answer: Any) -> None:
         if answer:
             transaction = Transaction(self._service.name)
-            transaction.send_packet(wire.Packet(Answer.topic(), message.customer, answer))
-            _hand_to_sender(transaction, message.customer, message.id, answer)
+            answers.send_again(transaction, message, answer)
             await self._outbox.commit(transaction)
 
     async def _set_aside(
@@ -191,14 +189,7 @@ class Dispatcher(Generic[StateT]):
         if envelope and (document := wire.document_key(envelope)):
             transaction.add("EXPIRE", document, REMEMBER_SECONDS)
         if envelope and delivery.topic.endswith(Command.channel):
-            refusal = CommandRefused(
-                command_id=envelope.id,
-                code="failed" if why.reason == "failed" else "invalid",
-                reason=f"The command could not be handled. {why.cause}",
-                remedy=f"An operator can find it among the dead letters as {letter.id}.",
-            )
-            cause = Message.model_construct(id=envelope.id, customer=envelope.customer)
-            _reply(transaction, refusal, cause)
+            answers.refuse_dead_letter(transaction, envelope, letter)
         await self._outbox.commit(transaction)
         metrics.DEAD_LETTERS.labels(self._service.name, why.reason).inc()
         log.error("dead letter", id=letter.id, topic=letter.topic, reason=why.reason)
@@ -206,16 +197,3 @@ class Dispatcher(Generic[StateT]):
 
 async def _current(store: PartStore[StateT], customer: str, fresh: bool) -> Snapshot[StateT]:
     return (None if fresh else store.cached(customer)) or await store.load(customer)
-
-
-def _reply(transaction: Transaction, answer: Answer, command: Message) -> bytes:
-    body = transaction.send(answer.caused_by(command))
-    _hand_to_sender(transaction, command.customer, command.id, body)
-    return body
-
-
-def _hand_to_sender(transaction: Transaction, customer: str, command_id: str, body: bytes) -> None:
-    """A waiting gateway takes the answer from Redis, so it need not read every replica's."""
-    key = keys.answer(customer, command_id)
-    transaction.add("RPUSH", key, body)
-    transaction.add("EXPIRE", key, ANSWER_SECONDS)
