@@ -116,10 +116,12 @@ def plant(path):
               {{'city': '{han}'}} AS address, ['{latin}', '{han}'] AS tags,
               [{{'key': 'email', 'value': '{latin}' || i || '@x.example'}},
                {{'key': '{latin}', 'value': '{han}'}}] AS properties,
-              json_object('{han}', '{latin}', '{latin}' || i, 1) AS payload, MAP {{'{han}': 1}} AS seen
+              json_object('{han}', '{latin}', '{latin}' || i, 1) AS payload,
+              MAP {{'{han}': 1}} AS seen
             FROM range(40) AS rows(i);
             CREATE TABLE orders AS
-              SELECT id AS customer_id, sha256(lower(email)) AS buyer, updated_at AS at FROM customers;
+              SELECT id AS customer_id, sha256(lower(email)) AS buyer, updated_at AS at
+              FROM customers;
             CREATE VIEW broken AS SELECT CAST(latin AS INTEGER) AS id FROM customers""")
 
 

@@ -137,3 +137,27 @@ absences 400 event
         tmp_path,
     )
     assert identifiers(draft) == {"emp_no": {"employees.emp_no", "absences.emp_no"}}
+
+
+def test_hashes_of_row_numbers_overlap_by_accident_as_row_numbers_do(analysed):
+    draft = analysed(
+        dim_customer="SELECT md5(i || '') AS customer_key FROM range(300) AS t(i)",
+        dim_flight=f"SELECT md5(i || '') AS flight_key, {WHEN} AS leaves FROM range(200) AS t(i)",
+        bookings=f"""SELECT md5(i % 300 || '') AS customer_key, md5(i % 90 || '') AS route_key,
+                            {WHEN} AS booked_at FROM range(900) AS t(i)""",
+    )
+    assert identifiers(draft) == {
+        "customer_key": {"dim_customer.customer_key", "bookings.customer_key"}
+    }
+
+
+def test_any_name_and_any_type_can_be_analysed(analysed):
+    draft = analysed(
+        odd="""SELECT i || '@x.it' AS "e.'mail`", 'nan'::DOUBLE AS "value", NULL AS a,
+                      i::HUGEINT << 99 AS field, INTERVAL 1 DAY AS _row, [[1, 2], [3]] AS "?",
+                      MAP {'a': 1} AS "名前", repeat('x', 9999) AS b, 'infinity'::TIMESTAMP AS c,
+                      '[1, {"": 2}]'::JSON AS d
+               FROM range(50) AS t(i)"""
+    )
+    assert identifiers(draft) == {"email": {"odd.e.'mail`"}} and not blockers(draft)
+    assert len(table(draft, "odd").fields) == 10

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from onefold_analyzer.facts import NUMBERED, FieldFacts
 from onefold_analyzer.measuring.cells import cells
-from onefold_analyzer.reasoning.candidates import is_phone
+from onefold_analyzer.reasoning.candidates import could_be_dialled, is_phone
 from onefold_common.identifiers.normalise import normalised
 from onefold_common.warehouse.sql import query, sql, union_all
 
@@ -39,7 +39,7 @@ class Spelling:
         """Each examined value, and a near miss of it, to show how often chance finds one."""
         numbers = defaultdict(list)
         for field in fields:
-            diallable = field.kind in ("integer", "digits") and 9 <= field.length <= 13
+            diallable = could_be_dialled(field)
             guessable = field.kind in (*NUMBERED, "word")
             numbers[self._form(field), guessable, diallable].append(field.number)
         return union_all(
@@ -55,7 +55,7 @@ class Spelling:
         if not any(field.path.repeated for field in fields):
             return cells(rows, {field.number: self._value(field) for field in fields})
         return query(
-            "SELECT field, item AS value FROM @lists AS lists CROSS JOIN UNNEST(lists.value) AS item",
+            "SELECT field, item AS value FROM @lists AS t CROSS JOIN UNNEST(t.value) AS item",
             lists=cells(rows, {field.number: self._values(field) for field in fields}),
         )
 

@@ -37,6 +37,11 @@ def is_phone(field: FieldFacts) -> bool:
     return diallable and field.share("phone") >= (0.8 if {"id", "code"} & {*name.spelling} else 0.2)
 
 
+def could_be_dialled(field: FieldFacts) -> bool:
+    """Digits that only their overlap with known phone numbers can show to be such."""
+    return field.kind in _DIALLABLE and 9 <= field.length <= 17
+
+
 def could_be_key(field: FieldFacts) -> bool:
     """Whether it could number anything: people, orders or products."""
     leaf = field.name.leaf

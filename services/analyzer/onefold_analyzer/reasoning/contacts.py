@@ -3,7 +3,7 @@
 from typing import Literal
 
 from onefold_analyzer.facts import Facts, FieldFacts, TableFacts, Witnessed
-from onefold_analyzer.reasoning.candidates import could_be_key, is_email, is_phone
+from onefold_analyzer.reasoning.candidates import could_be_dialled, could_be_key, is_email, is_phone
 from onefold_analyzer.reasoning.evidence import percent
 
 Channel = Literal["email", "phone"]
@@ -76,7 +76,7 @@ def channel_of(field: FieldFacts, facts: Facts) -> tuple[Channel, str] | None:
     if is_phone(field) and not name.has("fax"):
         share = field.share("phone", "grouped", "digits", "integer")
         return "phone", f"{percent(share)} of its values look like phone numbers."
-    if field.kind in ("integer", "digits") and field.length >= 9 and not name.has("fax"):
+    if could_be_dialled(field) and not name.has("fax"):
         for other, overlap in facts.overlaps.get(field, {}).items():
             if overlap.share >= 0.3 and is_phone(other):
                 return "phone", f"Its values are phone numbers from {other.title}."

@@ -21,8 +21,7 @@ class Groups:
     def __init__(self, keys: Keys, links: list[Link]) -> None:
         self.of = {
             column: Group([column], [column] if column in keys.own else [])
-            for table in keys.candidates.values()
-            for column in table
+            for column in keys.referents
         }
         self.link_of: dict[FieldFacts, Link] = {}  # why a column is in its group
         self._keys = keys

@@ -74,7 +74,7 @@ def _dead_ends(claims: Claims, found: Findings) -> None:
     def names_the_holder(claim: Claim) -> bool:
         """Any row of an order names its buyer; only an account's own row names its owner."""
         field = claim.field
-        once = field.unique or field.table.blind or found.keys.referent(field).kind == "deal"
+        once = field.unique or field.table.blind or found.keys.referents[field].kind == "deal"
         return field.table in personal and once
 
     def carries(claim: Claim) -> bool:

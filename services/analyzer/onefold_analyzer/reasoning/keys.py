@@ -24,6 +24,7 @@ class Keys:
     candidates: dict[TableFacts, list[FieldFacts]] = field(default_factory=dict)
     primary: dict[TableFacts, FieldFacts] = field(default_factory=dict)
     own: set[FieldFacts] = field(default_factory=set)  # number their own table's rows
+    referents: dict[FieldFacts, Referent] = field(default_factory=dict)  # of every candidate
 
     def __post_init__(self) -> None:
         elsewhere = {table.name.concept for table in self.subjects}
@@ -33,11 +34,12 @@ class Keys:
             self.own.update(own)
             if own:
                 self.primary[table] = own[0]
+            self.referents |= {key: self._referent(key) for key in self.candidates[table]}
 
     def is_primary(self, key: FieldFacts) -> bool:
         return self.primary.get(key.table) is key
 
-    def referent(self, key: FieldFacts) -> Referent:
+    def _referent(self, key: FieldFacts) -> Referent:
         name, table = key.name, key.table.name
         if key in self.own:
             subject = self.subjects[key.table].kind

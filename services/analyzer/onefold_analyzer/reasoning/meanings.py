@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from onefold_analyzer.facts import RANDOM, Facts, FieldFacts
 from onefold_analyzer.reasoning.candidates import is_distinctive
@@ -42,47 +42,49 @@ def _stated(group: Group, facts: Facts, keys: Keys) -> Meaning | None:
     members = group.members
     if any(member.share("ga") >= 0.6 for member in members):
         return Meaning("device", "Its values are Google Analytics client ids.", "ga_client_id")
-    form: Format = "salesforce_id" if any(m.kind == "salesforce" for m in members) else "text"
-    homes = {keys.subjects[home.table].kind: home for home in reversed(group.homes)}
-    if home := homes.get("person"):
-        return Meaning("person", f"It is the key of the people in {home.table.title}.", form)
-    for subject, home in homes.items():
-        said = f"It is the key of {home.table.title}"
-        if subject == "device":
-            return Meaning("device", f"{said}, whose rows are devices.")
-        if subject == "account":
-            return Meaning("person", f"{said}, whose rows have one holder.", form, borrowed=True)
-        if subject in ("deal", "belonging"):
-            return Meaning("object", f"{said}, whose rows are one person's.", form, borrowed=True)
-    if homes.keys() - {"unknown"}:
-        return None
+    homes = {keys.subjects[home.table].kind: home.table.title for home in reversed(group.homes)}
+    homes.pop("unknown", None)
+    meaning = _by_home(homes) if homes else _by_names(members, facts, keys)
+    if meaning and any(member.kind == "salesforce" for member in members):
+        return replace(meaning, format="salesforce_id")
+    return meaning
 
-    votes = Counter(_vote(member, keys) for member in members)
-    del votes[None], votes["unknown"]
-    kind = max(votes, key=lambda kind: (votes[kind], kind == "person"), default=None)
-    if votes["device"] and all(
-        "client" in m.name.spelling for m in members if _vote(m, keys) == "person"
-    ):
-        kind = "device"
+
+def _by_home(homes: dict[str, str]) -> Meaning | None:
+    """`homes` are the tables whose own key it is, by what their rows are."""
+    if "person" in homes:
+        return Meaning("person", f"It is the key of the people in {homes['person']}.")
+    for subject, table in homes.items():
+        if subject == "device":
+            return Meaning("device", f"It is the key of the devices in {table}.")
+        if subject in ("account", "deal", "belonging"):
+            role: Role = "person" if subject == "account" else "object"
+            reason = f"It is the key of {table}, whose rows are one person's each."
+            return Meaning(role, reason, borrowed=True)
+    return None
+
+
+def _by_names(members: list[FieldFacts], facts: Facts, keys: Keys) -> Meaning | None:
     if not any(map(_is_varied, members)):
         return None
-    if kind == "device":
+    votes = {member: _vote(member, keys) for member in members}
+    tally = Counter(kind for kind in votes.values() if kind not in (None, "unknown"))
+    kind = max(tally, key=lambda kind: (tally[kind], kind == "person"), default=None)
+    only_clients = all("client" in m.name.spelling for m in members if votes[m] == "person")
+    if kind == "device" or (tally["device"] and only_clients):
         return Meaning("device", "Its name says that it identifies a browser or a device.")
     if kind in ("person", "document"):
-        return Meaning("person", "Its name says that it identifies a person.", form)
-    if kind == "deal":
-        return Meaning("object", "It identifies an order or the like.", form, borrowed=True)
+        return Meaning("person", "Its name says that it identifies a person.")
     holder = next((m for m in members if m.unique and keys.subjects[m.table].people), None)
-    if holder and kind in (None, "account"):
+    if holder and kind in (None, "account", "deal") and votes[holder] != "deal":
         referred = any(facts.overlap(member, holder).share >= 0.5 for member in members)
         row_number = holder.counts_rows and holder.kind == "integer" and not holder.name.nouns
         if kind == "account" or (referred and not row_number):
-            reason = f"Each person in {holder.table.title} has one of their own."
-            return Meaning("person", reason, form)
+            return Meaning("person", f"Each person in {holder.table.title} has one of their own.")
+    if kind == "deal":
+        return Meaning("object", "It identifies an order or the like.", borrowed=True)
     if kind == "account":
-        return Meaning(
-            "person", "Its name says that it identifies an account.", form, doubtful=True
-        )
+        return Meaning("person", "Its name says that it identifies an account.", doubtful=True)
     return None
 
 
@@ -96,7 +98,7 @@ def _vote(member: FieldFacts, keys: Keys) -> str | None:
         return "staff"
     if name.has("other", "party"):
         return None
-    kind = keys.referent(member).kind
+    kind = keys.referents[member].kind
     if kind == "person" and "client" in name.spelling and _beside_a_person(member, keys):
         return "device"  # in web analytics, a client is a browser
     coded = name.has("key") or member.kind in (*RANDOM, "code")
@@ -132,7 +134,7 @@ def _maps_to_people(member: FieldFacts, keys: Keys) -> bool:
 
 def _unnamed_device(group: Group, keys: Keys, groups: Groups, people: set[Group]) -> Meaning | None:
     """Random ids that recur, outnumber the people beside them, and are there when nobody is."""
-    if any(keys.referent(member).kind not in (None, "unknown") for member in group.members):
+    if any(keys.referents[member].kind not in (None, "unknown") for member in group.members):
         return None
     for member in group.members:
         persons = [key for key in keys.candidates[member.table] if groups.of[key] in people]

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from os.path import commonprefix
 
 from onefold_analyzer.vocabulary.lexicon import Term, known, look_up
 from onefold_common.words import words
@@ -94,8 +93,9 @@ def concept_of(noun: Term) -> str:
 
 
 def same_stem(one: str, other: str) -> bool:
-    """For words of other languages: `klant` and `klanten`, `klient` and `klienci`, `客户编号` and `客户`."""
-    common, shorter = len(commonprefix([one, other])), min(len(one), len(other))
+    """For words of other languages: `klant` and `klanten`, `客户编号` and `客户`."""
+    shorter = min(len(one), len(other))
+    common = next((at for at in range(shorter) if one[at] != other[at]), shorter)
     if not (one + other).isascii() and common == shorter >= 2:
         return True
     return common >= max(4, shorter - 1, max(len(one), len(other)) - 3)

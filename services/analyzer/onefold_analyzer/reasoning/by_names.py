@@ -1,0 +1,55 @@
+"""What two columns' names say for or against a link."""
+
+from onefold_analyzer.facts import FieldFacts
+from onefold_analyzer.reasoning.candidates import IDENTIFYING_NOUNS
+from onefold_analyzer.reasoning.evidence import Case
+from onefold_analyzer.reasoning.keys import Keys
+from onefold_analyzer.vocabulary.names import same_stem
+
+_ABOUT_PEOPLE = ("person", "staff", "other", "party", "document")
+_SHARED_KINDS = {"person": "people", "staff": "staff", "device": "devices"}
+_CLASH = -12  # only values that rule out chance outweigh this
+
+
+def weigh(case: Case, child: FieldFacts, parent: FieldFacts, keys: Keys) -> bool:
+    """Returns whether the child's name points to the parent."""
+    name, ours, theirs = child.name, keys.referents[child], keys.referents[parent]
+    if _points_to(child, parent, keys):
+        what = parent.table.title if parent in keys.own else f"the same thing as {parent.title}"
+        case.add(10 if name.has("key") else 7, f"Its name points to {what}.")
+        case.add(3 if name.spelling == parent.name.spelling else 0)
+        case.add(3 * len(ours.topics & theirs.topics - {name.concept}))  # `crm_customer_id`
+        return True
+    if name.concept is None and name.topics & theirs.topics:  # a system's name: `crm_id`
+        case.add(9, f"Its name points to {parent.title}.")
+        return True
+    if ours.kind == theirs.kind and ours.kind in _SHARED_KINDS:
+        if child not in keys.own:
+            case.add(5, f"Its name and {parent.title} are both about {_SHARED_KINDS[ours.kind]}.")
+    else:
+        case.add(_between_kinds(ours.kind, theirs.kind, name.has("key")))
+    return False
+
+
+def _points_to(child: FieldFacts, parent: FieldFacts, keys: Keys) -> bool:
+    name, concepts = child.name, keys.referents[parent].concepts
+    if name.concept is None or name.noun in ("other", "party"):
+        return False
+    counts_its_own = child.counts_rows and child in keys.own and name.noun not in IDENTIFYING_NOUNS
+    if counts_its_own and name.concept != parent.table.name.concept:
+        return False  # a name that every table gives to its row numbers
+    if name.noun == "unknown":
+        return any(name.concept == other or same_stem(name.concept, other) for other in concepts)
+    return name.concept in concepts
+
+
+def _between_kinds(ours: str | None, theirs: str | None, is_a_key: bool) -> float:
+    if ours is None or theirs is None:
+        return 0 if ours in (None, "unknown", *_ABOUT_PEOPLE) else -2
+    if ours == "unknown":  # `zone_id` is likelier to number zones than anything that is known
+        return -5 if is_a_key else -2
+    if ours in _ABOUT_PEOPLE and theirs in ("person", "staff"):
+        return -4 if "staff" in (ours, theirs) and ours != "party" else 3
+    if theirs == "unknown" or {ours, theirs} == {"account", "person"}:
+        return 0 if ours in IDENTIFYING_NOUNS else -3
+    return -4 if ours == theirs else _CLASH

@@ -1,0 +1,95 @@
+"""What two columns' values say for or against a link."""
+
+from math import log2
+
+from onefold_analyzer.facts import NUMBERED, Facts, FieldFacts, Overlap
+from onefold_analyzer.reasoning.contacts import main_email
+from onefold_analyzer.reasoning.evidence import Case, percent
+from onefold_analyzer.reasoning.keys import Keys
+
+_SURE = 22  # the most that values can say: enough to outweigh a misleading name
+_BEYOND_CHANCE = _SURE / 2
+_MD5_LENGTH = 32
+
+
+def weigh(
+    case: Case, child: FieldFacts, parent: FieldFacts, facts: Facts, keys: Keys, named: bool
+) -> bool:
+    """Returns whether the overlap alone rules out chance."""
+    overlap = facts.overlap(child, parent)
+    surprise = _surprise(child, overlap)
+    if child.kind == "hex" and child.length == _MD5_LENGTH and parent in keys.own:
+        surprise = min(surprise, 9)  # surrogate keys are often hashes of 1, 2, 3…
+    case.add(surprise, f"{percent(overlap.share)} of its values also occur in {parent.title}.")
+    if surprise < _BEYOND_CHANCE:
+        _weigh_counted(case, child, parent, overlap, keys, named)
+    _weigh_agreement(case, child, parent, facts, keys, named)
+    return surprise >= _BEYOND_CHANCE
+
+
+def _surprise(child: FieldFacts, overlap: Overlap) -> float:
+    """How unlikely the overlap is by chance, going by how often near misses were found."""
+    if child.length >= 9 and not overlap.near_misses:  # one shared value may be a placeholder
+        return _SURE if overlap.found > 1 or overlap.share >= 0.1 else 0
+    chance = (overlap.near_misses + 1) / (overlap.probes + 2)
+    if overlap.share < 1.5 * chance:
+        return 0
+    bits = overlap.found * (log2(overlap.share / chance) - 0.5)
+    if child.length < 3.5:  # round numbers and abbreviations recur everywhere
+        return min(bits, 3 if overlap.found < 30 else 8)
+    return min(bits, _SURE if overlap.share >= 0.3 or child.length >= 7 else 3)
+
+
+def _weigh_counted(
+    case: Case, child: FieldFacts, parent: FieldFacts, overlap: Overlap, keys: Keys, named: bool
+) -> None:
+    """Numbers that are counted up overlap by accident. How well they fit says more."""
+    case.add(0 if overlap.share >= 0.9 else -2 if overlap.share >= 0.5 else -4)
+    if child.kind in ("code", "digits") and child.shape == parent.shape and overlap.share >= 0.5:
+        letters = child.shape.lower().count("a")
+        case.add(min(3 + 3 * letters, 9), "Both have the same prefix and length.")
+    if not named and (child in keys.own or child.counts_rows):
+        case.add(-6)  # a table's own count runs alongside every other
+    elif not parent.unique and parent not in keys.own:
+        case.add(0 if named else -3)
+    else:
+        about_things = keys.subjects[child.table].kind in ("thing", "company", "detail")
+        case.add(-3 if about_things and not named else 0)
+        if child.kind in NUMBERED:
+            _weigh_range(case, child, parent, overlap)
+
+
+def _weigh_range(case: Case, child: FieldFacts, parent: FieldFacts, overlap: Overlap) -> None:
+    """The more values a foreign key has, the nearer they come to both ends of its parent's."""
+    if overlap.low is None or overlap.high is None or parent.low is None or parent.high is None:
+        return
+    span = parent.high - parent.low + 1
+    uncovered = max(parent.high - overlap.high, overlap.low - parent.low) / span
+    orphans_allowed = 0.02 if (child.high or 0) <= parent.high else 0.003
+    if 1 - overlap.share <= orphans_allowed and uncovered <= 5 / min(
+        overlap.found, parent.examined
+    ):
+        fit = max(log2(overlap.found / 4), 0) + (2 if parent.low >= 1000 else 0)
+        case.add(fit, f"They span the same range as {parent.title}." if fit > 2 else "")
+    elif uncovered <= 0.2 and overlap.found >= 10:
+        case.add(2)
+    elif overlap.high <= 12 and child.filled >= 50 and span >= 50:
+        case.add(-12)  # a quantity or a status: fifty rows do not keep to the first dozen keys
+    elif (overlap.high - overlap.low + 1) / span < 0.1 and child.filled >= 20:
+        case.add(-4)
+
+
+def _weigh_agreement(
+    case: Case, child: FieldFacts, parent: FieldFacts, facts: Facts, keys: Keys, named: bool
+) -> None:
+    agreements = facts.agreements.get((child, parent), [])
+    own = next((each for each in agreements if each.email is main_email(child.table)), None)
+    if best := next((each for each in agreements if each.confirms), None):
+        share, table = percent(best.agreeing / best.pairs), parent.table.title
+        case.add(_SURE, f"{share} of the rows that it pairs with {table} have the same email.")
+    elif own and own.refutes:
+        two_lists = child in keys.own and keys.subjects[child.table].people
+        if facts.shared(own.email, own.parents_email) >= 0.05:  # the same people, renumbered
+            case.add(-2 * _SURE if two_lists else 0 if named or child.name.nouns else -6)
+        elif two_lists:
+            case.add(-12)
