@@ -94,7 +94,8 @@ def redis_contents(cluster):
         yield from (zlib.decompress(client.get(key)) for key in client.scan_iter("*:document:*"))
 
 
-async def test_nothing_is_lost_or_done_twice(own_kafka, kafka, tmp_path):
+async def test_nothing_is_lost_or_done_twice(own_kafka, kafka, tmp_path, caplog):
+    caplog.set_level("CRITICAL", "aiokafka")  # the outages are ours
     print(f"\nSeed {SEED}")
     random, started = Random(SEED), time.monotonic()
     kafka = kafka | {"kafka_servers": own_kafka.servers}
