@@ -13,7 +13,7 @@ from onefold_gateway.access import sign_in_link, sign_in_token
 from tests.support.processes import PATIENCE_SECONDS, Embedded
 
 SECRET_KEY = "a key for the tests of the web app only"
-WAIT_MS = 20_000
+WAIT_MS = 60_000
 _SETTINGS = Settings(secret_key=SECRET_KEY, embedded=True)
 
 

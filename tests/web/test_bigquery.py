@@ -7,14 +7,13 @@ from playwright.sync_api import expect
 
 from tests.bigquery.test_access import key  # noqa: F401
 from tests.web import shop
+from tests.web.inspection import inspect
 from tests.web.team import button, link, new_server, region
 
 
 @pytest.fixture
 def server(tmp_path, bigquery):
-    server = new_server(tmp_path, bigquery_endpoint=bigquery.stand_in.url)
-    del server.environment["ONEFOLD_LOCAL_ROOT"]
-    with server:
+    with new_server(tmp_path, bigquery_endpoint=bigquery.stand_in.url) as server:
         yield server
 
 
@@ -34,6 +33,7 @@ def test_a_missing_permission_is_named_with_its_role_until_it_is_granted(team, b
     missing = page.get_by_role("listitem").filter(has_text="Missing")
     expect(missing).to_contain_text("bigquery.jobs.create")
     expect(missing).to_contain_text("roles/bigquery.jobUser")
+    inspect(page, "missing-permission")
     assert key["private_key"].splitlines()[1] not in page.content()
     button(page, "Connect").click()
     expect(page.get_by_role("alert")).to_contain_text("bigquery.jobs.create")
@@ -46,6 +46,10 @@ def test_a_missing_permission_is_named_with_its_role_until_it_is_granted(team, b
     button(page, "Activate").click()
     link(page, "Start using the platform").click()
     expect(region(page, "Coverage by table")).to_contain_text("2 rows")
+
+    link(page, "Profiles").click()
+    button(page, "Show an example").click()
+    expect(region(page, "Profile")).to_contain_text(shop.email(3))
 
     page.goto("/datasource")
     facts = region(page, "Datasource & BigQuery Connection").get_by_role("definition")

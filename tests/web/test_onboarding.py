@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.web import shop
+from tests.web.inspection import inspect
 from tests.web.team import button, count, link, named, region
 
 RECENT_STRANGERS = 10
@@ -106,6 +107,7 @@ def test_a_failed_analysis_names_its_cause_and_can_be_retried(team):
     button(page, "Connect").click()
     expect(heading(page)).to_have_text("The analysis stopped")
     expect(page.get_by_role("alert").first).to_contain_text("no table", ignore_case=True)
+    inspect(page, "analysis-failed")
 
     aside.replace(team.folder)
     button(page, "Retry").click()
@@ -148,6 +150,7 @@ def test_a_failed_first_run_names_its_cause_and_can_be_retried(team):
     button(page, "Activate").click()
     status = region(page, "Status of your data")
     expect(status.get_by_role("alert")).to_contain_text("customers")
+    inspect(page, "run-failed")
 
     shop.write_table(team.folder, "customers", shop.customers())
     button(status, "Retry").click()

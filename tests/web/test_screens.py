@@ -1,49 +1,13 @@
-"""Every screen, at laptop and phone width: it fits, and axe finds nothing serious.
+"""The screens of an ordinary visit. Other tests inspect those of failures as they meet them."""
 
-With ONEFOLD_TEST_SCREENSHOTS set to a folder, a picture of each is saved there.
-"""
-
-import os
-from pathlib import Path
-
-import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.web import shop
+from tests.web.inspection import inspect
 from tests.web.team import button, link, region
 
-LOOKS = {"laptop": (1366, 800, "light"), "phone": (375, 740, "dark")}
-PICTURES = os.environ.get("ONEFOLD_TEST_SCREENSHOTS")
 
-
-@pytest.fixture
-def inspect():
-    axe, faults = Axe(), []
-
-    def inspect(page, name):
-        expect(page.locator("[data-load] .spinner")).to_have_count(0)
-        for look, (width, height, scheme) in LOOKS.items():
-            page.set_viewport_size({"width": width, "height": height})
-            page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
-            if page.evaluate("document.documentElement.scrollWidth") > width:
-                faults.append(f"{name} is wider than a {look}")
-            faults.extend(
-                f"{name} on a {look}: {fault['id']} at {node['target']}"
-                for fault in axe.run(page).response["violations"]
-                for node in fault["nodes"]
-                if fault["impact"] in ("serious", "critical")
-            )
-            if PICTURES:
-                tall = page.evaluate("document.documentElement.scrollHeight")
-                page.set_viewport_size({"width": width, "height": tall})
-                page.screenshot(path=Path(PICTURES, f"{name}-{look}.png"))
-
-    yield inspect
-    assert not faults
-
-
-def test_the_screens_up_to_activation(team, inspect):
+def test_the_screens_up_to_activation(team):
     page = team.open()
     page.get_by_text("Permission report").click()
     inspect(page, "connect")
@@ -69,7 +33,7 @@ def test_the_screens_up_to_activation(team, inspect):
     inspect(page, "error")
 
 
-def test_the_screens_after_activation(team, inspect):
+def test_the_screens_after_activation(team):
     team.analyse()
     with team.work_held():
         team.call("POST", "/activate")
@@ -86,9 +50,8 @@ def test_the_screens_after_activation(team, inspect):
         page.goto(f"/{path}")
         inspect(page, path.replace("/", "-"))
     page.goto("/profiles")
-    page.get_by_label("Value").fill(shop.email(1))
-    button(page, "Look up").click()
-    expect(region(page, "Profile")).to_be_visible()
+    button(page, "Show an example").click()
+    expect(region(page, "Profile")).to_contain_text("Known person")
     inspect(page, "profile")
 
     orders = [{key: row[key] for key in row if key != "total"} for row in shop.orders()]

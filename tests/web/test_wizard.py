@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.web import shop
+from tests.web.inspection import inspect
 from tests.web.team import button, link, named, region, saved
 
 
@@ -63,6 +64,7 @@ def test_a_second_editor_is_told_instead_of_overwriting(team, page):
 
     page.keyboard.type("Spend")
     expect(page.get_by_role("alertdialog")).to_contain_text("alex@corner-shop.example has changed")
+    inspect(page, "conflict")
     button(page, "OK").click()
     expect(label).to_have_value("Revenue")
     assert field(team, "orders", "total")["label"] == "Revenue"
@@ -100,6 +102,7 @@ def test_a_blocker_stops_activation_and_leads_to_its_step(team, page):
     expect(page.locator("#step-bar")).to_contain_text("orders has no time column")
     page.get_by_role("link", name="Review & Activate").click()
     expect(button(page, "Activate")).to_be_disabled()
+    inspect(page, "blockers")
 
     link(region(page, "Blockers"), "Go to Classify Tables").click()
     expect(page.get_by_role("rowheader")).to_have_count(1)
@@ -178,8 +181,8 @@ def test_dates_that_could_be_read_two_ways_are_settled_by_a_person(team):
     page = team.open()
     first = page.get_by_role("rowheader").first
     expect(first).to_contain_text(re.compile("orders.*Check this", re.DOTALL))
-    page.get_by_label("Time column of orders").select_option("ordered_at")
-    page.get_by_label("How times are written in orders").select_option("Written as 31/12/2026")
-    saved(page)
+    inspect(page, "doubts")
+    page.get_by_label("How times are written in orders").select_option("Written as 12/31/2026")
+    expect(first).not_to_contain_text("Check this")
     expect(first).to_contain_text("orders")
-    assert named(team.draft()["tables"], "orders")["time_format"] == "%d/%m/%Y"
+    assert named(team.draft()["tables"], "orders")["time_format"] == "%m/%d/%Y"

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from fastapi import APIRouter, Response
 
+from onefold_common.contracts.connections import Connection
 from onefold_common.contracts.runs import SourceProblem
 from onefold_common.profiles import tables as generated
 from onefold_common.warehouse.bigquery.names import default_target, internal_dataset
@@ -62,6 +63,7 @@ async def discovery(visit: ActiveVisit) -> Response:
         "datasource/discovery.html",
         discovery=visit.registry.discovery,
         onboarded={table.name for table in visit.configuration.used_tables},
+        left_out={table.name for table in visit.configuration.tables if table.type == "unused"},
     )
 
 
@@ -81,7 +83,10 @@ async def _facts(visit: Visit) -> dict[str, str]:
     source, store = visit.registry.source, visit.workspace.connections
     if source is None:
         raise Elsewhere(visit.landing)
-    connection = await visit.workspace.in_thread(lambda: store.get(source.connection_id))
+    # Not `get`: the page, and Start over on it, must outlive a connection that was withdrawn.
+    connections = await visit.workspace.in_thread(store.all)
+    withdrawn = Connection(id="", name="No longer available", kind="local")
+    connection = next((each for each in connections if each.id == source.connection_id), withdrawn)
     external, internal = "main (DuckDB schema)", "bpp_internal (DuckDB schema)"
     if connection.kind != "local":
         external = default_target(source.dataset)

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from hashlib import blake2b
 
+from onefold_common import words
+
 
 def number(value: int | None) -> str:
     return "–" if value is None else f"{value:,}"
@@ -21,10 +23,8 @@ def counted(value: int, singular: str, plural: str = "") -> str:
     return f"{value:,} {singular if value == 1 else plural or singular + 's'}"
 
 
-def listed(names: Iterable[str], at_most: int = 8) -> str:
-    every = list(names)
-    more = len(every) - at_most
-    return ", ".join(every[:at_most]) + (f" and {more:,} more" if more > 0 else "")
+def listed(names: Iterable[str]) -> str:
+    return words.listed(list(names), at_most=9)
 
 
 def share(part: int, whole: int) -> str:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from onefold_common.contracts.profiles import Identifier, Link, Profile, ProfileIdentifier
 
 NODES_DRAWN = 16
-NODE_WIDTH, NODE_HEIGHT = 236, 48
+NODE_WIDTH, NODE_HEIGHT = 250, 48
 _ROOTS_TRIED = 8
-_COLUMN, _ROW, _MARGIN = NODE_WIDTH + 184, NODE_HEIGHT + 16, 44
+_COLUMN, _ROW, _MARGIN = NODE_WIDTH + 210, NODE_HEIGHT + 16, 44
 
 _Key = tuple[str, str]
 
@@ -60,10 +60,14 @@ def draw_graph(profile: Profile) -> Graph:
 
     order = list(nodes)
     edges = [
-        Edge(link, _path(nodes[start], nodes[end]), nodes[end] if parents[end] == start else None)
+        Edge(
+            neighbours[start][end],
+            _path(nodes[start], nodes[end]),
+            nodes[end] if parents[end] == start else None,
+        )
         for place, start in enumerate(order)
         for end in order[place + 1 :]
-        if (link := neighbours[start].get(end))
+        if end in neighbours[start]
     ]
     width = max(depths.values()) * _COLUMN + NODE_WIDTH + _MARGIN
     return Graph(list(nodes.values()), edges, width, height)
@@ -89,8 +93,8 @@ def _path(start: Node, end: Node) -> str:
     if end.x == start.x:
         bulge = x + min(_MARGIN + 8, 16 + abs(end.y - start.y) // 8)
         return f"M{x} {start.y}C{bulge} {start.y} {bulge} {end.y} {x} {end.y}"
-    level = min(x + 80, end.x)  # from here on it runs straight, under its label
-    return f"M{x} {start.y}C{x + 40} {start.y} {x + 40} {end.y} {level} {end.y}H{end.x}"
+    level = x + 60  # from here on it runs straight, under its label
+    return f"M{x} {start.y}C{x + 30} {start.y} {x + 30} {end.y} {level} {end.y}H{end.x}"
 
 
 def _key(identifier: Identifier) -> _Key:

@@ -28,6 +28,6 @@ _templates.globals.update(static=lambda name: f"{STATIC_PATH}/{name}", words=wor
 _templates.globals["ui"] = _templates.get_template("parts/ui.html").module
 
 
-def render(template: str, /, status_code: int = 200, **values: object) -> HTMLResponse:
+def render(template: str, status_code: int, /, **values: object) -> HTMLResponse:
     text = _templates.get_template(template).render(values)
-    return HTMLResponse(text, status_code, headers={"Cache-Control": "no-store"})
+    return HTMLResponse(text, status_code)

@@ -81,7 +81,7 @@ class Visit(Standing):
         return self
 
     def render(self, template: str, /, **values: object) -> Response:
-        return render(template, visit=self, **values)
+        return render(template, 200, visit=self, **values)
 
 
 async def _any(request: Request, workspace: Reader) -> Visit:

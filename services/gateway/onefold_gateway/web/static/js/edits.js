@@ -7,7 +7,7 @@ import { on } from "./dom.js";
 import { release } from "./morph.js";
 import { redraw } from "./page.js";
 import "./picker.js";
-import { autosave, send, showState } from "./saving.js";
+import { autosave, send, showState, unsent } from "./saving.js";
 
 const TYPING_MS = 500;
 const AUTOSAVED = "[data-edit][data-key]:not([data-batch] *)";
@@ -24,27 +24,25 @@ const isText = (control) => control.type === "text";
 function save(control) {
   const typed = typing.get(control);
   const { value } = control;
-  if (typed) {
-    clearTimeout(typed.timer);
-    if (typed.sent === value) return;
-    typed.sent = value;
-  }
+  clearTimeout(typed?.timer);
+  if (isText(control) && !unsent.delete(control)) return;
   if (!control.checkValidity()) return showState("refused");
   const change = { revision: typed?.revision ?? revisionOf(control), edits: [editOf(control)] };
   autosave(routeOf(control), change, (saved) => {
-    if (!saved) typing.delete(control);
-    if (typing.has(control) || (saved && control.value !== value)) return;
+    if (!saved) {
+      typing.delete(control);
+      unsent.delete(control);
+    } else if (typing.has(control) || control.value !== value) return;
     release(control.type === "radio" ? document.getElementsByName(control.name) : [control]);
   });
 }
 
 on("input", AUTOSAVED, (control) => {
   if (!isText(control)) return;
-  if (!typing.has(control)) typing.set(control, { revision: revisionOf(control) });
-  const typed = typing.get(control);
-  clearTimeout(typed.timer);
-  typed.timer = setTimeout(save, TYPING_MS, control);
-  typed.sent = undefined;
+  const { revision = revisionOf(control), timer } = typing.get(control) ?? {};
+  clearTimeout(timer);
+  typing.set(control, { revision, timer: setTimeout(save, TYPING_MS, control) });
+  unsent.add(control);
   showState("saving");
 });
 on("change", AUTOSAVED, (control) => {
@@ -56,9 +54,6 @@ on("focusout", AUTOSAVED, (control) => {
   typing.delete(control);
   release([control]);
   if (!control.checkValidity()) redraw();
-});
-addEventListener("beforeunload", (event) => {
-  if ([...typing.values()].some((typed) => typed.sent === undefined)) event.preventDefault();
 });
 
 on("submit", "form[data-edit]", (form, event) => {

@@ -19,7 +19,7 @@ export function morph(old, fresh) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
     return;
   }
-  if (old.matches("dialog[open], [data-keep]")) return;
+  if (old.matches("dialog[open], [data-keep], .form-error")) return;
   if (old.matches("[data-load]")) return copyAttributes(old, fresh);
   if (old.matches("[data-steady]")) keepOrder(old, fresh);
   if (!old.matches(CONTROLS)) {

@@ -6,15 +6,19 @@ import { fill } from "./fragments.js";
 
 let latest = 0;
 
+async function show(button, address, request) {
+  const mine = ++latest;
+  button.setAttribute("aria-busy", "true");
+  await fill(byId("profile"), address, request, () => mine === latest);
+  button.removeAttribute("aria-busy");
+}
+
 on("submit", "#lookup", async (form, event) => {
   event.preventDefault();
-  const mine = ++latest;
-  const button = form.querySelector("button");
-  button.setAttribute("aria-busy", "true");
-  const request = { method: "POST", headers: headers(), body: JSON.stringify(await readForm(form)) };
-  await fill(byId("profile"), "/profiles", request, () => mine === latest);
-  button.removeAttribute("aria-busy");
+  const body = JSON.stringify(await readForm(form));
+  show(form.querySelector("button"), "/profiles", { method: "POST", headers: headers(), body });
 });
+on("click", "#example", (button) => show(button, "/profiles/example"));
 
 on("performed", "#erase", () => {
   byId("lookup").reset();

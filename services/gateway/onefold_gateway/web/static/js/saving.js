@@ -5,12 +5,15 @@ import { tell } from "./overlays.js";
 import { holdRedraws, redraw } from "./page.js";
 
 const RETRY_MS = 1500;
-const STATES = { saving: "Saving…", saved: "All changes saved", waiting: "Not saved yet. Retrying…", refused: "Last change not saved" };
+const STATES = { saving: "Saving…", saved: "All changes saved", waiting: "Not saved yet…", refused: "Not saved" };
 const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 const editor = randomId();
 
 let queue = Promise.resolve();
 let waiting = 0;
+
+/** Controls that are being typed in, and are yet to be sent. */
+export const unsent = new Set();
 
 export function showState(state) {
   const element = byId("save-state");
@@ -41,7 +44,7 @@ export function send(route, change, patient = false) {
   queue = sent.then(() => "saved", () => "refused").then((state) => {
     waiting -= 1;
     resumeRedraws();
-    showState(waiting ? "saving" : state);
+    showState(waiting || unsent.size ? "saving" : state);
   });
   return sent;
 }
@@ -66,5 +69,5 @@ on("click", "a[href^='/'], a[href^='?']", async (link, event) => {
   if (!byId("message").open) location.assign(link.href);
 });
 addEventListener("beforeunload", (event) => {
-  if (waiting) event.preventDefault();
+  if (waiting || unsent.size) event.preventDefault();
 });
