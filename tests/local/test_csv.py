@@ -3,7 +3,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from onefold_common.errors import EmptyTable, UnreadableTable
+from onefold_common.errors import NotATable, UnreadableTable
 from tests.local.reading import describe, read, write
 
 CLEAN = 'id,name,born,spent\n1,"Rossi, Anna",1990-03-25,1234.5\n2,Zoë,1985-11-02,\n'
@@ -172,7 +172,7 @@ def test_a_header_alone_is_a_table_without_rows(tmp_path):
 
 def test_an_empty_file_is_no_table_but_may_be_a_day_of_one(tmp_path):
     write(tmp_path / "t_20260101.csv", "")
-    with pytest.raises(EmptyTable):
+    with pytest.raises(NotATable):
         describe(tmp_path, "t")
     write(tmp_path / "t_20260102.csv", "id\n1\n")
     assert read(tmp_path, "t") == [{"id": 1}]

@@ -129,13 +129,26 @@ def test_a_table_that_cannot_be_read_says_why(tmp_path):
     write(tmp_path / "twice.csv", "id\n1\n")
     write(tmp_path / "twice.jsonl", '{"id": 1}\n')
     write(tmp_path / "cut\\a.csv", "id\n1\n")
+    write(tmp_path / "book.xlsx", "PK")
+    write(tmp_path / "twice.xlsx", "PK")
     (tmp_path / "dangling.csv").symlink_to(tmp_path / "nowhere")
     for name, cause in {
         "cut": "cut/b.parquet is not a whole Parquet file",
         "twice": "in different formats",
         "dangling": "No such file",
         "cut\\a": "has a backslash",
+        "book": "does not read the format of book.xlsx",
         "absent": "no table absent",
     }.items():
         with pytest.raises(UnreadableTable, match=cause):
             describe(tmp_path, name)
+
+
+@pytest.mark.parametrize("name", ["nowhere", "empty", "notes.txt", "text.duckdb"])
+def test_messages_keep_the_root_to_themselves(tmp_path, name):
+    (tmp_path / "empty").mkdir()
+    for file in ("notes.txt", "text.duckdb"):
+        write(tmp_path / file, "text")
+    with pytest.raises(BadInput, match=name) as raised:
+        tables(tmp_path / name, tmp_path)
+    assert str(tmp_path) not in str(raised.value)

@@ -22,8 +22,8 @@ class UnreadableTable(BadInput):
         self.table = table
 
 
-class EmptyTable(UnreadableTable):
-    """A table's files hold nothing at all, not even the names of its columns."""
+class NotATable(UnreadableTable):
+    """A file is blank, or in a format that onefold does not read."""
 
 
 class OverBudget(OnefoldError):

@@ -22,8 +22,6 @@ def analyze(source: str, /, *, json: bool = False, memory_limit: str | None = No
     """
     with opened(source, None, memory_limit) as warehouse, progress() as show:
         configuration = drafted(warehouse, show)
-        if all(table.skipped for table in configuration.tables):
-            _require_a_readable_table(warehouse)
     warn_of_skips(configuration)
     if json:
         say_json(configuration.model_dump_json(indent=2))
@@ -42,7 +40,10 @@ def drafted(warehouse: Warehouse, show: Callable[[Step], None]) -> Configuration
 
         configure_logging("warning")
         labeller = labeller_from(read_settings())
-    return analysis.analyze(warehouse, labeller=labeller, on_progress=show)
+    configuration = analysis.analyze(warehouse, labeller=labeller, on_progress=show)
+    if all(table.skipped for table in configuration.tables):
+        _require_a_readable_table(warehouse)
+    return configuration
 
 
 def warn_of_skips(configuration: Configuration) -> None:

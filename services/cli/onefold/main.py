@@ -30,7 +30,8 @@ _COMMANDS = {
 
 
 def main() -> NoReturn:
-    gc.set_threshold(100_000)  # imports and syntax trees make many objects and little garbage
+    if sys.argv[1:2] not in (["serve"], ["demo"]):
+        gc.set_threshold(1_000_000)  # a short command makes many objects and little garbage
     status = run(sys.argv[1:])
     gc.freeze()  # spares the interpreter a last collection
     sys.exit(status)

@@ -12,7 +12,7 @@ from onefold_common.contracts.checks import require_no_blockers
 from onefold_common.contracts.configuration import Configuration
 from onefold_common.contracts.configuration_text import MAX_BYTES, parse_configuration
 from onefold_common.contracts.runs import RunReport
-from onefold_common.errors import BadInput, EmptyTable
+from onefold_common.errors import BadInput, NotATable
 from onefold_common.profiles.state import stored_configuration
 from onefold_common.warehouse.protocol import Warehouse
 
@@ -103,7 +103,7 @@ def _draft(warehouse: Warehouse, source: str, show: Callable[[Step], None]) -> C
         if skipped.skipped and Path(source).is_dir():
             try:
                 warehouse.source.describe(skipped.name)
-            except EmptyTable:
+            except NotATable:
                 continue
     if not configuration.used_tables:
         raise BadInput(

@@ -61,7 +61,7 @@ class DatabaseSource:
 
     def tables(self) -> list[str]:
         if not self._members:
-            raise BadInput(f"{self._path} holds no tables.")
+            raise BadInput(f"{self._path.name} holds no tables.")
         return list(self._members)
 
     def describe(self, name: str, known: SourceTable | None = None) -> SourceTable:
@@ -122,9 +122,9 @@ class DatabaseSource:
             self._attach(self._connection)
         except duckdb.Error as error:
             if "lock" in str(error).replace(str(self._path), ""):
-                cause = f"Another program is writing to {self._path}."
+                cause = f"Another program is writing to {self._path.name}."
                 raise Outage(cause, "Close it there, then try again.") from None
-            raise BadInput(f"{self._path} cannot be opened as a DuckDB database.") from None
+            raise BadInput(f"{self._path.name} cannot be opened as a DuckDB database.") from None
         found = self._connection.execute(_RELATIONS, {"catalog": self._catalog}).fetchall()
         uses = Counter(name.lower() for _, name, _ in found)
         return {
@@ -140,7 +140,7 @@ class DatabaseSource:
 
     def _members_of(self, name: str) -> list[str]:
         if name not in self._members:
-            raise UnreadableTable(name, f"{self._path} holds no table {name}.", "Put it back.")
+            raise UnreadableTable(name, f"{self._path.name} holds no table {name}.", "Put it back.")
         return self._members[name]
 
     def _attach(self, connection: Connection) -> None:

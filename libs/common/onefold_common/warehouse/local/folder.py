@@ -1,6 +1,5 @@
 """A folder of CSV, Parquet and JSON Lines files as a source. Each file is one part."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ import duckdb
 from sqlglot import exp
 
 from onefold_common.contracts.columns import Column, Part, SourceTable
-from onefold_common.errors import BadInput, EmptyTable, UnreadableTable
+from onefold_common.errors import BadInput, NotATable, UnreadableTable
 from onefold_common.warehouse.duckdb_errors import explained
 from onefold_common.warehouse.local.delimited import Delimited
 from onefold_common.warehouse.local.formats import Batch, Format, Shape
@@ -48,7 +47,7 @@ class FolderSource:
     def tables(self) -> list[str]:
         if not self._listing:
             raise BadInput(
-                f"{self._folder} holds no tables.",
+                f"The folder {self._folder.name} holds no tables.",
                 "onefold reads .csv, .tsv, .parquet and .jsonl files, and folders of them.",
             )
         return list(self._listing)
@@ -71,7 +70,7 @@ class FolderSource:
                 shape = reader.inspect(new, shape)
             rows += shape.rows
         if not shape.columns:
-            raise EmptyTable(name, f"{files[0].name} is empty.", "Export it again, or remove it.")
+            raise NotATable(name, f"{files[0].name} is empty.", "Export it again, or remove it.")
         keys = _key_columns(files, shape.columns)
         self._described[name] = SourceTable(
             name=name,
@@ -104,28 +103,19 @@ class FolderSource:
         return union_all([_completed(batch, table, None) for batch in batches])
 
     @cached_property
-    def _listing(self) -> dict[str, list[File] | OSError]:
+    def _listing(self) -> dict[str, list[File] | UnreadableTable]:
         return {
             name: files
             for name, files in list_tables(self._folder, self._root).items()
-            if isinstance(files, OSError) or not is_document(name, files)
+            if isinstance(files, UnreadableTable) or not is_document(name, files)
         }
 
     def _files(self, name: str) -> list[File]:
         files = self._listing.get(name)
         if files is None:
-            raise UnreadableTable(name, f"{self._folder} holds no table {name}.", "Put it back.")
-        if isinstance(files, OSError):
-            raise UnreadableTable(name, f"The files of {name} cannot be listed: {files.strerror}.")
-        if os.sep == "/" and (odd := next((f for f in files if "\\" in str(f.path)), None)):
-            # DuckDB would take it for a slash, and open another file.
-            raise UnreadableTable(name, f"The path of {odd.name} has a backslash.", "Rename it.")
-        if other := next((file for file in files if file.format != files[0].format), None):
-            raise UnreadableTable(
-                name,
-                f"{files[0].name} and {other.name} both belong to {name}, in different formats.",
-                "Keep one format for each table.",
-            )
+            raise UnreadableTable(name, f"The source has no table {name}.", "Put it back.")
+        if isinstance(files, UnreadableTable):
+            raise files
         return files
 
     @contextmanager

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote
 
-from onefold_common.errors import BadInput
+from onefold_common.errors import BadInput, NotATable, UnreadableTable
 from onefold_common.warehouse.shards import fold_shards, superseded
 
 DATABASE_SUFFIXES = (".duckdb", ".ddb", ".db")
@@ -23,6 +23,7 @@ _DATA_FILE = re.compile(
     rf"(?P<stem>.+?)(?:\.snappy|\.zstd|\.gz)?\.(?P<suffix>{'|'.join(_FORMATS)})(?P<gzip>\.gz)?",
     re.IGNORECASE | re.DOTALL,
 )
+_FOREIGN_FILE = re.compile(r"(?P<stem>.+)\.(xlsx?|xls[mb]|ods|avro|orc|feather)", re.IGNORECASE)
 # Hidden files, a spreadsheet's lock files, and what archivers and Spark leave beside the data.
 _NOT_DATA = (".", "~$", "__MACOSX", "_temporary", "_delta_log", "_committed", "_started")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
@@ -62,27 +63,52 @@ def inside(path: Path, root: Path | None) -> bool:
     return root is None or Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root))
 
 
-def list_tables(folder: Path, root: Path | None) -> dict[str, list[File] | OSError]:
+def list_tables(folder: Path, root: Path | None) -> dict[str, list[File] | UnreadableTable]:
     """Each table's files, or why they cannot be listed: that must never pass for an empty table."""
     found: dict[str, list[File]] = defaultdict(list)
-    failures: dict[str, OSError] = {}
+    failures: dict[str, str] = {}
+    foreign: dict[str, str] = {}
     try:
         entries = _entries(folder, root)
     except OSError as error:
-        raise BadInput(f"The folder {folder} cannot be read: {error.strerror}.") from None
+        raise BadInput(f"The folder {folder.name} cannot be read: {error.strerror}.") from None
     for entry in entries:
+        if match := _FOREIGN_FILE.fullmatch(entry.name):
+            foreign[_shown(match["stem"])] = _shown(entry.name)
         data_file = _DATA_FILE.fullmatch(entry.name)
-        name = data_file["stem"] if data_file else entry.name
+        name = _shown(data_file["stem"] if data_file else entry.name)
         try:
             if files := list(_files(entry, "", root, {folder})):
                 found[name] += _each_day_once(files)
         except OSError as error:
-            failures[name] = error
-    return {
-        table: next((failures[name] for name in names if name in failures), None)
-        or [file for name in names for file in found[name]]
-        for table, names in fold_shards([*found, *failures]).items()
-    }
+            failures[name] = f"{_shown(entry.name)} cannot be read: {error.strerror}."
+    tables: dict[str, list[File] | UnreadableTable] = {}
+    for table, names in fold_shards([*found, *failures]).items():
+        files = [file for name in names for file in found.get(name, ())]
+        cause = next((failures[name] for name in names if name in failures), None)
+        tables[table] = UnreadableTable(table, cause) if cause else _fault(table, files) or files
+    for name, file_name in foreign.items():
+        if name not in found and name not in tables:
+            cause = f"onefold does not read the format of {file_name}."
+            tables[name] = NotATable(name, cause, "Save it as CSV or Parquet.")
+    return tables
+
+
+def _shown(name: str) -> str:
+    return name.encode(errors="replace").decode()
+
+
+def _fault(table: str, files: list[File]) -> UnreadableTable | None:
+    for file in files:
+        path = str(file.path)
+        # DuckDB would take a backslash for a slash, and open another file.
+        if path != _shown(path) or (os.sep == "/" and "\\" in path):
+            cause = f"The path of {_shown(file.name)} has a backslash, or is not UTF-8."
+            return UnreadableTable(table, cause, "Rename it.")
+        if file.format != files[0].format:
+            cause = f"{files[0].name} and {file.name} both belong to {table}, in different formats."
+            return UnreadableTable(table, cause, "Keep one format for each table.")
+    return None
 
 
 def _entries(folder: Path, root: Path | None) -> list[os.DirEntry[str]]:

@@ -24,6 +24,7 @@ from onefold_common.warehouse.sql import column
 # A large table is sampled from evenly spaced stripes, and the row groups between go unread.
 _STRIPES = 48
 _ROWS_READ_PER_ROW_KEPT = 10
+_WORTH_STRIPING = 5  # below this, the stripes would touch nearly every row group
 _ROW_NUMBER = "file_row_number"
 
 
@@ -47,17 +48,18 @@ class Parquet:
             (batch,) = self.read(files, shape)
             whole_row = call("row", *(column(c.name) for c in shape.columns))
             return [Batch(files, thinned(batch.rows, whole_row, rows / total))]
-        if total <= to_read:
+        if total <= to_read * _WORTH_STRIPING:
             (batch,) = self.read(files, shape)
             position = column("file_index") * 2**40 + column(_ROW_NUMBER)
             return [Batch(files, thinned(batch.rows, position, rows / total))]
-        batches = []
+        batches: list[Batch] = []
         for file, stripes in zip(files, _stripes(counts, to_read), strict=True):
-            for first, last in stripes:
+            if stripes:
                 (batch,) = self.read([file], shape)
-                stripe = batch.rows.where(column(_ROW_NUMBER).between(first, last), copy=False)
+                within = exp.or_(*(column(_ROW_NUMBER).between(*stripe) for stripe in stripes))
                 position = column(_ROW_NUMBER) + len(batches) * 2**40
-                batches.append(Batch([file], thinned(stripe, position, rows / to_read)))
+                striped = batch.rows.where(within, copy=False)
+                batches.append(Batch([file], thinned(striped, position, rows / to_read)))
         return batches
 
     def check(self, file: File) -> None:

@@ -1,5 +1,6 @@
 """Opens a local path as a source."""
 
+import os
 from pathlib import Path
 
 import duckdb
@@ -17,17 +18,18 @@ def open_source(
     """A source whose queries run on `connection`. With `root`, nothing outside it is read."""
     if not inside(path, root):
         raise BadInput("That path lies outside the folder that onefold may read.")
+    shown = os.path.relpath(path, root) if root else path  # the root is the operator's business
     try:
         if path.is_dir():
             return FolderSource(path.resolve(), connection, root)
         path.stat()
     except FileNotFoundError:
-        raise BadInput(f"There is no folder or file at {path}.", "Check the path.") from None
+        raise BadInput(f"There is no folder or file at {shown}.", "Check the path.") from None
     except OSError as error:
-        raise BadInput(f"{path} cannot be opened: {error.strerror}.") from None
+        raise BadInput(f"{shown} cannot be opened: {error.strerror}.") from None
     if path.suffix.lower() not in DATABASE_SUFFIXES:
         raise BadInput(
-            f"{path} is neither a folder nor a .duckdb file.",
+            f"{shown} is neither a folder nor a .duckdb file.",
             "To read CSV, Parquet or JSON Lines files, name the folder that holds them.",
         )
     return DatabaseSource(path.resolve(), connection, confined=root is not None)
