@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.shop.make_shop import write
+from benchmarks.shops import shop
 from tests.support.journey import Customer
 from tests.support.processes import Embedded
 
@@ -62,9 +62,8 @@ async def once(customer, name, settings):
 
 
 async def measure(server):
-    async with Customer(
-        server.url, server.sign_in_link.rpartition("=")[2], seconds=900
-    ) as customer:
+    token = server.sign_in_link.rpartition("=")[2]
+    async with Customer(server.url, token, seconds=900) as customer:
         await customer.connect("tables")
         await customer.reaches("drafting")
         await customer.call("POST", "/api/activate")
@@ -72,9 +71,7 @@ async def measure(server):
         await customer.call("POST", "/api/runs")
         await customer.reaches("live")
 
-        print(
-            f"{'Median of ' + str(REPEATS):<28}{'rows':>11}{'seconds':>9}{'download':>10}{'again':>7}"
-        )
+        print(f"{'':<28}{'rows':>11}{'seconds':>9}{'download':>10}{'again':>7}")
         for name, question in COUNTS.items():
             asked = [
                 await timed(customer.call("POST", "/api/filters/count", question))
@@ -90,10 +87,8 @@ async def measure(server):
 
 def main(people=1_000_000):
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        write(folder / "shop", int(people), seed=1, until="2027-01-01")
-        with Embedded(folder, local_root=folder / "shop") as server:
-            print(f"{int(people):,} people")
+        with Embedded(Path(name), local_root=shop(int(people))) as server:
+            print(f"{int(people):,} people, median of {REPEATS}")
             asyncio.run(measure(server))
 
 

@@ -133,7 +133,8 @@ class RunRows:
         return matched
 
     def _hashes(self) -> exp.Query:
-        among = query("SELECT bpp_user_id FROM _matched")
+        everybody = not (self._definition.table or self._definition.filter)
+        among = None if everybody else query("SELECT bpp_user_id FROM _matched")
         return contacts.hashes(self._warehouse, self._recipe, among)
 
     def _columns(self, of_event: dict[Content, exp.Expr]) -> list[exp.Alias]:
@@ -149,5 +150,5 @@ class RunRows:
 
 
 def _digest(texts: Sequence[exp.Expr]) -> exp.Expr:
-    parts = [sql("IFNULL(@text, '')", text=text) for text in texts] or [exp.convert("")]
-    return sql("TO_HEX(MD5(ARRAY_TO_STRING([@parts], '|')))", parts=parts)
+    parts = [part for text in texts for part in (sql("IFNULL(@text, '')", text=text), "|")]
+    return sql("TO_HEX(MD5(CONCAT('', @parts)))", parts=parts)

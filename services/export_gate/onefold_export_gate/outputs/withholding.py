@@ -12,7 +12,7 @@ from onefold_common.warehouse.sql import sql
 
 _HARMLESS = ("boolean", "date", "datetime", "timestamp", "time")
 _EMAIL = r"\S\s*(?:[@＠]|%(?:25)*40|&#(?:64|x40);|\\u0040|[\[(]at[\])])\s*\S"
-_NEXT_DIGIT = r"(?:(?:[^\pL\p{Nd},:;]|%2[0-9a-f]){0,3}\p{Nd})"
+_NEXT_DIGIT = r"(?:(?:[-\s./()_+*\x{A0}\x{2000}-\x{206F}\x{2212}]|%2[0-9a-f]){0,3}\p{Nd})"
 # A few digits glued to a letter are a code, such as C0012345.
 _PHONE = (
     rf"\p{{Nd}}{_NEXT_DIGIT}{{8}}"
@@ -36,8 +36,10 @@ def may_hold_contact(value: exp.Expr, data_type: DataType, region: str | None) -
     if data_type == "bytes":
         return sql("@value IS NOT NULL", value=value)  # there is no telling
     return sql(
-        "REGEXP_CONTAINS(REGEXP_REPLACE(LOWER(@text), @innocent, 'x'), @contact)",
+        """IF(REGEXP_CONTAINS(@text, @any_sign),
+              REGEXP_CONTAINS(REGEXP_REPLACE(@text, @innocent, 'x'), @contact), FALSE)""",
         text=text,
-        innocent=_DATES_AND_UUIDS,
-        contact=f"{_EMAIL}|{_PHONE}",
+        any_sign=r"[@＠\[(\p{Nd}]",  # most text has none, and this is far quicker to look for
+        innocent=f"(?i){_DATES_AND_UUIDS}",
+        contact=f"(?i){_EMAIL}|{_PHONE}",
     )
