@@ -151,6 +151,18 @@ def test_hashes_of_row_numbers_overlap_by_accident_as_row_numbers_do(analysed):
     }
 
 
+def test_addresses_hashed_in_another_way_are_a_type_of_their_own(analysed):
+    draft = analysed(
+        users=f"SELECT {WHO} AS email, md5({WHO}) AS email_md5 FROM range(50) AS t(i)",
+        opens=f"SELECT md5({WHO}) AS hashed_email, {WHEN} AS t FROM range(200) AS t(i)",
+    )
+    assert {"users.email_md5", "opens.hashed_email"} in identifiers(draft).values()
+    assert {(kind.role, kind.format) for kind in draft.identifier_types} == {
+        ("email", "email"),
+        ("email", "text"),
+    }
+
+
 def test_any_name_and_any_type_can_be_analysed(analysed):
     draft = analysed(
         odd="""SELECT i || '@x.it' AS "e.'mail`", 'nan'::DOUBLE AS "value", NULL AS a,
@@ -159,5 +171,5 @@ def test_any_name_and_any_type_can_be_analysed(analysed):
                       '[1, {"": 2}]'::JSON AS d
                FROM range(50) AS t(i)"""
     )
-    assert identifiers(draft) == {"email": {"odd.e.'mail`"}} and not blockers(draft)
+    assert identifiers(draft)["email"] == {"odd.e.'mail`"} and not blockers(draft)
     assert len(table(draft, "odd").fields) == 10

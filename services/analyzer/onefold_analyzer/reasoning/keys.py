@@ -1,6 +1,7 @@
 """Each table's own keys, and what a key's name points to."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from onefold_analyzer.facts import RANDOM, FieldFacts, TableFacts
 from onefold_analyzer.reasoning.candidates import could_be_key
@@ -35,6 +36,11 @@ class Keys:
             if own:
                 self.primary[table] = own[0]
             self.referents |= {key: self._referent(key) for key in self.candidates[table]}
+
+    @cached_property
+    def people(self) -> list[FieldFacts]:
+        """The primary key of each table of people."""
+        return [key for table, key in self.primary.items() if self.subjects[table].people]
 
     def is_primary(self, key: FieldFacts) -> bool:
         return self.primary.get(key.table) is key

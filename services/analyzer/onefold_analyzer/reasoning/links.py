@@ -62,14 +62,25 @@ def _by_name_alone(child: FieldFacts, parent: FieldFacts, facts: Facts, keys: Ke
     case = Case(_PRIOR)
     same_name = child.name.spelling == parent.name.spelling or parent in keys.own
     if not (by_names.weigh(case, child, parent, keys) and same_name):
-        return None
+        if not _only_people(child, parent, keys) or unseen or child.shape != parent.shape:
+            return None
+        case.weight = 0.5
     case.weight = min(case.weight, 1 + keys.is_primary(parent))
     said = "could not be compared" if unseen else "look alike, though none of the few match"
     case.add(0, f"Their values {said}.")
     return Link(child, parent, case, by_values=False, by_name=True)
 
 
+def _only_people(child: FieldFacts, parent: FieldFacts, keys: Keys) -> bool:
+    """Whether the child names a person, and the parent is the key of the only list of people."""
+    return keys.people == [parent] and child.name.noun == "person" and child not in keys.own
+
+
 def _named_alike(keys: Keys) -> Iterator[Pair]:
+    for parent in keys.people[:1]:
+        yield from (
+            (child, parent) for child in keys.referents if _only_people(child, parent, keys)
+        )
     by_concept = defaultdict(list)
     for column, referent in keys.referents.items():
         if referent.kind in (*IDENTIFYING_NOUNS, "deal"):

@@ -73,6 +73,8 @@ def _by_names(members: list[FieldFacts], facts: Facts, keys: Keys) -> Meaning | 
     only_clients = all("client" in m.name.spelling for m in members if votes[m] == "person")
     if kind == "device" or (tally["device"] and only_clients):
         return Meaning("device", "Its name says that it identifies a browser or a device.")
+    if any(map(_is_hashed_email, members)):
+        return Meaning("email", "It holds email addresses, hashed in another way than SHA-256.")
     if kind in ("person", "document"):
         return Meaning("person", "Its name says that it identifies a person.")
     holder = next((m for m in members if m.unique and keys.subjects[m.table].people), None)
@@ -86,6 +88,12 @@ def _by_names(members: list[FieldFacts], facts: Facts, keys: Keys) -> Meaning | 
     if kind == "account":
         return Meaning("person", "Its name says that it identifies an account.", doubtful=True)
     return None
+
+
+def _is_hashed_email(member: FieldFacts) -> bool:
+    leaf = member.name.leaf
+    named = leaf.has("email") and not leaf.has("key") and leaf.noun in (None, "person", "party")
+    return named and member.kind == "hex"
 
 
 def _vote(member: FieldFacts, keys: Keys) -> str | None:

@@ -66,6 +66,8 @@ def _sidelists(
         short = table.rows * 2 * MUCH_FEWER <= main.rows and not table.blind
         linked = any(to is main for _, to in pointers[table]) or _share_people(table, main, facts)
         in_a_role = table.name.noun in ("party", "other") and subjects[main].certain
+        users = {subjects[by].kind for by in pointers for _, to in pointers[by] if to is table}
+        in_a_role |= users == {"thing"} and _says_nothing(table) and table is not main
         if not linked and (in_a_role or (short and (impersonal or _says_nothing(table)))):
             yield table, f"None of its rows are among the people in {main.title}."
 

@@ -35,7 +35,9 @@ def classify(
     table: TableFacts, subject: Subject, claims: list[Claim], region: str | None
 ) -> Classification:
     own = [claim for claim in claims if claim.accepted]
-    if subject.kind in ("staff", "company"):
+    # A table called `support` or `clinic` may well hold what customers did there.
+    regulars = any(c.field.name.noun == "person" and c.field.uniqueness < 0.85 for c in own)
+    if subject.kind == "staff" or (subject.kind == "company" and (table.blind or not regulars)):
         return Classification("unused", subject.case.reasons, subject.case.doubtful)
     if not own:
         said = subject.case.reasons[:1] if not subject.people else []
@@ -67,6 +69,8 @@ def _case_for_events(table: TableFacts, subject: Subject, own: list[Claim]) -> C
     elif weight := _FOR_EVENTS.get(subject.kind, 0):
         said = subject.case.reasons[:1] if abs(weight) > 1 else []
         case.add(weight, *said)
+    if table.name.concept == "address":
+        case.add(-6)  # however many a person has, and whenever each was added
     if all(claim.role == "object" for claim in own):
         case.add(4, "Its rows belong to orders or the like.")
     if table.blind:

@@ -70,6 +70,7 @@ def _weigh(field: FieldFacts, of_events: bool, region: str | None) -> Time | Non
 
     # `rental_date` in `rentals` is the row's own time; `return_date` there is not.
     own = name.concept in table.name.topics and name.noun not in ("person", "thing", "company")
+    own |= name.noun == "unknown" and table.title.lower().startswith(str(name.concept))
     if name.has("loaded"):
         case.add(-9)
     elif name.has("changed"):
@@ -79,7 +80,7 @@ def _weigh(field: FieldFacts, of_events: bool, region: str | None) -> Time | Non
     elif own or (
         of_events and name.noun in ("event", "deal") and name.concept in ("event", "order")
     ):
-        case.add(4, "says when the row happened")
+        case.add(4.2, "says when the row happened")
     elif name.has("began"):
         said = "says when the row began"
         case.add(3 if name.noun in (None, "event", "deal") else 1, said)
