@@ -98,6 +98,13 @@ def test_a_broken_file_is_reported_by_analyze_and_stops_an_unreviewed_draft(onef
     assert "blank.csv is empty" in result.err
 
 
+def test_dates_that_read_either_way_are_kept_as_written_and_pointed_out(onefold, shop):
+    rows = [f"luca@example.com,0{n}/0{n + 1}/2026\n" for n in range(1, 9)]
+    (shop / "orders.csv").write_text("buyer,ordered_at\n" + "".join(rows))
+    assert "read either way" in onefold(*RECONCILE).err
+    assert select("t.duckdb", "SELECT min(ordered_at) FROM orders_bpp") == [("01/02/2026",)]
+
+
 def test_a_missing_column_is_refused_for_a_new_target(onefold, shop):
     rewrite_configuration(lambda c: c["tables"][0]["fields"][0].update(name="kode"))
     assert_refused(onefold, CONFIGURED, "has no column kode")

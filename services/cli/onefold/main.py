@@ -65,7 +65,7 @@ def _app(arguments: Sequence[str]) -> App:
         name="onefold",
         help="One profile per real person, inside your own warehouse.",
         version=_version,
-        default_parameter=Parameter(negative=()),
+        default_parameter=Parameter(negative=(), show_default=False),
         result_action="return_value",
         suppress_keyboard_interrupt=False,
     )

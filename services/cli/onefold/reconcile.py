@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from onefold.analyze import drafted, warn_of_skips
+from onefold.draft_summary import doubts
 from onefold.places import opened
 from onefold.terminal import Step, complain, counted, progress, say, say_json, table
 from onefold_common.contracts.add_only import require_add_only
@@ -66,6 +67,8 @@ def reconcile(
         )
     if not (given or stored):
         warn_of_skips(configuration)
+        for doubt in doubts(configuration):
+            complain(f"warning: the draft is unsure of {doubt}")
     for problem in report.problems:
         complain(f"warning: {problem.detail} {problem.remedy}")
     if json:

@@ -93,7 +93,8 @@ def _spelled(name: str, day: str, *day_formats: str) -> dict[str, Reading]:
     formats = [start + clock for start in day_formats for clock in _CLOCK_FORMATS]
 
     def parse(text: exp.Expr) -> exp.Expr:
-        spaced = call("regexp_replace", text, r"^ *(\w+)[-/. ](\w+),?[-/. ](\d{4}),?", r"\1 \2 \3")
+        whole = call("regexp_replace", text, r"^( *\w+[-/.]\w+[-/.])(\d\d)\b", r"\120\2")
+        spaced = call("regexp_replace", whole, r"^ *(\w+)[-/. ](\w+),?[-/. ](\d{4}),?", r"\1 \2 \3")
         return sql(
             r"IF(REGEXP_CONTAINS(@text, r'^ *\d{4}'), @iso, @local)",
             text=text,
@@ -101,19 +102,23 @@ def _spelled(name: str, day: str, *day_formats: str) -> dict[str, Reading]:
             local=call("try_strptime", spaced, formats),
         )
 
-    times = f"{day}(,? +{_CLOCK}( ?[AaPp][Mm])?)?|{_ISO_TIME}"
+    times = f"({day})(,? +{_CLOCK}( ?[AaPp][Mm])?)?|{_ISO_TIME}"
     return {
         f"date, {name}": Reading("date", f"{day}|{_ISO_DAY}", parse, (f"datetime, {name}",)),
         f"datetime, {name}": Reading("datetime", times, parse),
     }
 
 
+# A two-digit year is this century's. Larger ones are as likely to be births, and stay text.
+_YY = r"[0-3]\d"
+_NUMERIC_DAY = rf"\d\d?[-/]\d\d?[-/]\d{{4}}|\d\d?/\d\d?/{_YY}"
+_DOTTED_DAY = rf"\d\d?\.\d\d?\.\d{{4}}|\d\d\.\d\d\.{_YY}"  # nobody puts the month first so
 _SPELLED = {
-    **_spelled(DAY_FIRST, r"\d\d?[-/.]\d\d?[-/.]\d{4}", "%d %m %Y"),
-    **_spelled(MONTH_FIRST, r"\d\d?[-/]\d\d?[-/]\d{4}", "%m %d %Y"),
+    **_spelled(DAY_FIRST, f"{_NUMERIC_DAY}|{_DOTTED_DAY}", "%d %m %Y"),
+    **_spelled(MONTH_FIRST, _NUMERIC_DAY, "%m %d %Y"),
     **_spelled(
         "month named",
-        r"(\d\d?[- ][A-Za-z]{3,9}[- ]|[A-Za-z]{3,9} \d\d?,? )\d{4}",
+        r"(\d\d?[- ][A-Za-z]{3,9}[- ]|[A-Za-z]{3,9} \d\d?,? )\d{4}|\d\d?-[A-Za-z]{3}-" + _YY,
         *("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"),
     ),
 }
