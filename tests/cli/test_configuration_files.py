@@ -1,8 +1,11 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
 import yaml
 
+from onefold_common.contracts.checks import require_no_blockers
 from onefold_common.contracts.configuration import Configuration
 from onefold_common.contracts.configuration_text import MAX_BYTES, parse_configuration
 from onefold_common.errors import BadInput
@@ -100,3 +103,11 @@ def test_other_encodings_and_huge_files_are_refused():
 def test_only_the_first_faulty_item_of_a_list_is_looked_at():
     with pytest.raises(BadInput, match=r"valid. tables\[1\] should hold keys and values.$"):
         parse_configuration(json.dumps({"identifier_types": [], "tables": [1] * 1000}).encode())
+
+
+def test_the_manual_shows_a_valid_file_and_names_every_key():
+    manual = Path(__file__).parents[2].joinpath("docs/configuration.md").read_text("utf-8")
+    require_no_blockers(parse_configuration(manual.split("```")[1].removeprefix("yaml").encode()))
+    schema = Configuration.model_json_schema()
+    keys = {key for model in (schema, *schema["$defs"].values()) for key in model["properties"]}
+    assert keys <= set(re.findall(r"\w+", manual))

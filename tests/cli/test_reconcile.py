@@ -99,7 +99,7 @@ def test_a_broken_file_is_reported_by_analyze_and_stops_an_unreviewed_draft(onef
 
 
 def test_dates_that_read_either_way_are_kept_as_written_and_pointed_out(onefold, shop):
-    rows = [f"luca@example.com,0{n}/0{n + 1}/2026\n" for n in range(1, 9)]
+    rows = [f"{('luca', 'mei')[n % 2]}@example.com,0{n}/0{n + 1}/2026\n" for n in range(1, 9)]
     (shop / "orders.csv").write_text("buyer,ordered_at\n" + "".join(rows))
     assert "read either way" in onefold(*RECONCILE).err
     assert select("t.duckdb", "SELECT min(ordered_at) FROM orders_bpp") == [("01/02/2026",)]

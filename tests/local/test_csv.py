@@ -28,6 +28,7 @@ SAVED = {
     "empty rows first": "\n,,,\n" + CLEAN,
     "title": "Customers, by name\n\n" + CLEAN,
     "title in cells": "Customers;;;\r\nExported:;today;;\r\n;;;\r\n" + SEMICOLONS,
+    "remarks": "Customers,as of,2026-01-01,\nOwner:,Anna,Rossi,\n" + CLEAN,
     "title over two lines": '"Customers\nof the shop",,,\n' + CLEAN,
     "separator after each row": CLEAN.replace("\n", ",\n"),
     "spaces": 'id, name, born, spent\n1, "Rossi, Anna", 1990-03-25, 1234.5\n2, Zoë, 1985-11-02, \n',

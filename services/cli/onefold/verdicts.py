@@ -31,7 +31,7 @@ def set_aside(
     """List the values that the guards set aside, and those that are blocked or trusted.
 
     Args:
-        limit: How many to list: 50 by default. Those that name nobody come first, then the most used.
+        limit: How many to list: 50 by default. Those that name nobody come first.
         offset: How many to pass over.
     """
     with opened(None, target) as warehouse:

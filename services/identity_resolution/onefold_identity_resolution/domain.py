@@ -97,8 +97,6 @@ def request(state: State, task: Task, time: datetime, *before: Effect) -> Outcom
     assert state.source and state.configuration
     if state.running:
         return Outcome(state.but(waiting=broader(task, state.waiting)), *before)
-    if _covers(state, task):
-        state = state.but(failure=None, failed_task=None)
     run = Run(
         datasource=state.source.id,
         time=time,
@@ -107,6 +105,8 @@ def request(state: State, task: Task, time: datetime, *before: Effect) -> Outcom
         task=task,
         first=state.onboarding,
     )
+    if _covers(state, task):
+        state = state.but(failure=None, failed_task=None)
     running = Running(id=run.id, task="update" if run.first else task)
     return Outcome(state.but(running=running, waiting=None), *before, run)
 

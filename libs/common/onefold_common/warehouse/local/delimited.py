@@ -33,7 +33,7 @@ class Delimited:
         if not self._by_layout(files):
             return Shape(before.columns, 0, before.notes) if before else Shape(())
         if not (before and _LAX in before.notes):
-            with suppress(duckdb.InvalidInputException):
+            with suppress(duckdb.InvalidInputException, duckdb.NotImplementedException):
                 return self._inspect(files, before, lax=False)
         for file in files:
             self.check(file)

@@ -17,6 +17,7 @@ _HEAD_ROWS = 60
 _VALUE = re.compile(
     r"[^@\s]{1,64}@[^@\s]{1,200}\.\w+|\+?\d{9,}|[0-9a-fA-F-]{32,}|[-\d]{10}[T ]\d\d:\d\d:\d\d.*"
 )
+_REMARK = re.compile(r":\s*$|\d[-/.:]\d")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
 
@@ -121,7 +122,10 @@ def _header_row(rows: list[list[str]]) -> int:
     fullest = max(_filled(rows[number][:width]) for number in filled)
     for number in filled:
         row = rows[number]
-        indexed = not row[0].strip() and _filled(row) == width - 1
-        if _filled(row) > fullest / 2 or indexed or (len(row) >= width and _filled(row) > 2):
+        count = _filled(row)
+        indexed = not row[0].strip() and count == width - 1
+        # "Exported:", or a date, on a line that stops short of the last column
+        remark = count == _filled(row[:count]) < fullest and any(map(_REMARK.search, row))
+        if indexed or (not remark and (count > fullest / 2 or (len(row) >= width and count > 2))):
             return number
     return filled[0]
