@@ -41,7 +41,8 @@ export function send(route, change, patient = false) {
   waiting += 1;
   showState("saving");
   const sent = queue.then(() => deliver(route, change, patient));
-  queue = sent.then(() => "saved", () => "refused").then((state) => {
+  // A form shows its own refusal, and still holds what was typed.
+  queue = sent.then(() => "saved", () => (patient ? "refused" : "saved")).then((state) => {
     waiting -= 1;
     resumeRedraws();
     showState(waiting || unsent.size ? "saving" : state);
