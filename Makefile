@@ -14,11 +14,10 @@ demo: .venv/.product ## Run onefold on a generated sample shop
 test: .venv/.tests ## A test that lacks Kafka, Chromium or another tool says so
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -rs $(ARGS)
 
-lint: .venv/.tests
-	$(BIN)/ruff check
-	$(BIN)/ruff format --check
-	$(BIN)/mypy
-	$(BIN)/lint-imports
+lint: .venv/.tests ## Every check runs, even after one has failed
+	@status=0; for check in "ruff check" "ruff format --check" mypy lint-imports; do \
+		echo "== $$check"; $(BIN)/$$check || status=1; \
+	done; exit $$status
 
 bench: .venv/.tests ## All benchmarks, or some: make bench BENCHMARKS=scale
 	@failed=; for name in $(BENCHMARKS); do \
