@@ -11,7 +11,7 @@ from onefold_common.warehouse.bigquery import client
 from onefold_common.warehouse.bigquery.jobs import BACK_OFF, MINIMUM_BILLED
 from onefold_common.warehouse.bigquery.opening import open_bigquery
 from onefold_common.warehouse.protocol import Change, Layout
-from onefold_common.warehouse.sql import query
+from onefold_common.warehouse.sql import query, sql, union_all
 from tests.support.bigquery.failures import Failure
 
 ONE = query("SELECT 1 AS id")
@@ -197,3 +197,17 @@ def test_scratch_expires_and_goes_at_the_end_even_after_a_cancellation(cloud):
         assert (table.expires - table.created).total_seconds() == pytest.approx(86400, abs=600)
         warehouse.cancel()
     assert cloud.tables(scratch.db) == []
+
+
+def test_a_query_of_more_than_a_megabyte_is_run_in_pieces(stand_in, warehouse, counter):
+    def branch(number):
+        rows = query("SELECT LENGTH(@text) AS id", text="x" * (150_000 + number))
+        return query("SELECT p.id FROM @rows AS p", rows=rows)
+
+    text = """WITH one AS (SELECT 1 AS id)
+              SELECT u.id FROM (SELECT * FROM one UNION ALL SELECT * FROM @all) AS u"""
+    rows = query(text, all=union_all([branch(number % 7) for number in range(8)]))
+    warehouse.publish([Change(counter, sql("TRUE"), rows)])
+    expected = [(1,), (150_000,), *((150_000 + number,) for number in range(7))]
+    assert sorted(warehouse.contents(counter)) == expected
+    assert sorted(warehouse.rows(rows)) == expected

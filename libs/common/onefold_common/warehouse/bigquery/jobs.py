@@ -75,9 +75,7 @@ class Jobs:
             billed = max(read, MINIMUM_BILLED * len(tables))
         return DryRun(billed, list(job.schema or ()), tables, bool(secured) or read is None)
 
-    def check_budget(self, text: str, max_bytes: int | None) -> None:
-        if max_bytes is None:
-            return
+    def check_budget(self, text: str, max_bytes: int) -> None:
         if (billed := self.dry_run(text).billed) is None:
             raise OverBudget("BigQuery cannot tell beforehand what reading it would cost.")
         if billed > max_bytes:

@@ -49,7 +49,7 @@ def day_number(table: bigquery.Table, alias: str) -> exp.Expr:
 
 def _day_in_epoch_units(times: list[object]) -> int | None:
     """Seconds, milliseconds, microseconds or nanoseconds, whichever makes the times recent."""
-    for day in (_DAY * 1000**power for power in range(4)):
+    for day in (_DAY, _DAY * 10**3, _DAY * 10**6, _DAY * 10**9):
         if any(isinstance(time, int) and 0 <= time // day - _FIRST_DAY < _DAYS for time in times):
             return day
     return None

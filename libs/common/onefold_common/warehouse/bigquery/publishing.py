@@ -13,7 +13,7 @@ from onefold_common.warehouse.bigquery.nodes import reference_of, render
 from onefold_common.warehouse.bigquery.ownership import FORMAT, LABEL
 from onefold_common.warehouse.bigquery.tables import Tables
 from onefold_common.warehouse.protocol import Change
-from onefold_common.warehouse.sql import column, named
+from onefold_common.warehouse.sql import column
 
 LOCK = "_bpp_lock"
 _MAX_TABLES = 99  # a transaction changes up to 100, and one is the lock
@@ -90,9 +90,7 @@ def _merge(table: str, remove: exp.Expr, names: list[str], rows: exp.Query) -> s
     key, keys = remove.this, remove.args.get("query")
     if not (isinstance(remove, exp.In) and isinstance(key, exp.Column) and keys):
         return None
-    gone = keys.unnest().copy()
-    gone.selects[0].replace(named(gone.selects[0].unalias(), "gone"))
-    both = f"{added} UNION ALL SELECT NULL, gone FROM (SELECT DISTINCT gone FROM ({render(gone)}))"
+    both = f"{added} UNION ALL SELECT NULL, * FROM (SELECT DISTINCT * FROM {render(keys)})"
     return (
         f"MERGE {table} AS _old USING ({both}) AS _new ON _old.{render(key.this)} = _new.gone "
         f"WHEN MATCHED THEN DELETE WHEN NOT MATCHED AND _new.added IS NOT NULL {insert}"

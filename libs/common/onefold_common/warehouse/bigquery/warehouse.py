@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import partial
 
 from google.cloud import bigquery
@@ -9,7 +10,7 @@ from sqlglot import exp
 
 from onefold_common.contracts.columns import Column
 from onefold_common.errors import BadInput
-from onefold_common.warehouse.bigquery import publishing
+from onefold_common.warehouse.bigquery import publishing, splitting
 from onefold_common.warehouse.bigquery.appending import Appender
 from onefold_common.warehouse.bigquery.datasets import home_dataset, prepare_datasets
 from onefold_common.warehouse.bigquery.jobs import Jobs
@@ -72,22 +73,20 @@ class BigQueryWarehouse:
         return self._jobs.dry_run(render(query)).billed
 
     def rows(self, query: exp.Query, *, max_bytes: int | None = None) -> list[Row]:
-        text = render(query)
-        self._jobs.check_budget(text, max_bytes)
-        return list(self._jobs.rows(text, "read", max_bytes))
+        return list(self._jobs.rows(self._admitted(query, max_bytes), "read", max_bytes))
 
     def stream(self, query: exp.Query) -> Iterator[Row]:
-        return self._jobs.rows(render(query), "stream")
+        return self._jobs.rows(self._admitted(query), "stream")
 
     def contents(self, table: exp.Table, limit: int | None = None) -> list[Row]:
         return self._jobs.listed(reference_of(table), limit)
 
     def store(self, name: str, query: exp.Query, *, max_bytes: int | None = None) -> exp.Table:
-        text = render(query)
-        self._jobs.check_budget(text, max_bytes)
-        return self._scratch.store(name, text, max_bytes)
+        return self._scratch.store(name, self._admitted(query, max_bytes), max_bytes)
 
     def step(self, name: str, query: exp.Query) -> exp.Table:
+        if len(render(query)) > splitting.SHORT:
+            return self.store(name, query)
         return exp.Table(this=query.subquery())
 
     def store_all(self, queries: Mapping[str, exp.Query]) -> dict[str, exp.Table]:
@@ -121,7 +120,8 @@ class BigQueryWarehouse:
     def publish(self, changes: Sequence[Change], *, only_if: exp.Query | None = None) -> None:
         guard = None if only_if is None else (self.internal(publishing.LOCK), only_if)
         publish = partial(publishing.publish, self._jobs, self._tables)
-        publish([change for change in changes if not change.tidying], guard)
+        visible = (change for change in changes if not change.tidying)
+        publish([replace(each, add=each.add and self._fitted(each.add)) for each in visible], guard)
         self._jobs.each(publish, ([change] for change in changes if change.tidying))
 
     def purge(self) -> None:
@@ -132,6 +132,20 @@ class BigQueryWarehouse:
 
     def close(self) -> None:
         self._scratch.delete(Jobs(self._jobs.client, self._home.location))
+
+    def _admitted(self, query: exp.Query, max_bytes: int | None = None) -> str:
+        """A query with a budget is priced as a whole, so it is never split."""
+        text = render(query)
+        if max_bytes is not None:
+            self._jobs.check_budget(text, max_bytes)
+        elif len(text) > splitting.LONG:
+            text = render(self._fitted(query))
+        return text
+
+    def _fitted(self, query: exp.Query) -> exp.Query:
+        if len(render(query)) <= splitting.LONG:
+            return query
+        return splitting.shortened(query, self.store_all)
 
     def _ours_or_free(
         self, wanted: Sequence[tuple[exp.Table, exp.Query]]
