@@ -1,12 +1,11 @@
 """The API as a client uses it, against every real service."""
 
-import zlib
 from functools import partial
 
 import yaml
-from redis import Redis
 
 from tests.support.journey import AUDIENCE, PEOPLE, PLANTED, labels, write_corner_shop
+from tests.support.redis_contents import everything_in
 from tests.support.system import eventually
 
 ANNA = {"type": "email", "value": f"{PLANTED}.0@mail.it"}
@@ -80,24 +79,7 @@ async def test_a_person_is_looked_up_blocked_and_erased_and_no_value_is_kept(mem
     assert gone.is_client_error and invalid.is_client_error
 
     assert PLANTED not in gone.text + invalid.text + production.output()
-    assert PLANTED.encode() not in everything_in(Redis.from_url(production.redis_url))
-
-
-def everything_in(redis):
-    readers = {
-        b"string": redis.get,
-        b"hash": redis.hgetall,
-        b"stream": redis.xrange,
-        b"set": redis.smembers,
-        b"list": lambda key: redis.lrange(key, 0, -1),
-        b"zset": lambda key: redis.zrange(key, 0, -1),
-        b"none": lambda key: None,
-    }
-    with redis:
-        held = {key: readers[redis.type(key)](key) for key in redis.scan_iter()}
-    documents = [zlib.decompress(value) for key, value in held.items() if b":document:" in key]
-    assert held
-    return repr((held, documents)).encode()
+    assert PLANTED.encode() not in everything_in(production.redis_url)
 
 
 async def test_the_configuration_goes_down_and_up_and_only_grows(member):
