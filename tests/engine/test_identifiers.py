@@ -5,6 +5,7 @@ from hashlib import sha256
 import duckdb
 import pytest
 
+from onefold_common.identifiers import junk
 from tests.engine.workbench import Workbench, configure
 
 FORMATS = ["text", "email", "phone", "salesforce_id", "ga_client_id"]
@@ -39,7 +40,8 @@ JUNK_EVERYWHERE = [
     None, "", "  ", "null", "NULL", " None", "nan", "undefined", "Unknown", "anonymous", "GUEST",
     "N/A", "(not set)", "[object Object]", "true", "False", "0", "-1", "0000-00", "---",
     "00000000-0000-0000-0000-000000000000", "{{user.id}}", digest(""), digest("null"),
-    digest("N/A").upper(), digest("[object Object]"), "House", "staff-17", digest("house"),
+    digest("N/A").upper(), digest("[object Object]"), "0" * 64,
+    "House", "staff-17", digest("house"),
 ]  # fmt: skip
 JUNK = {
     "email": [
@@ -76,8 +78,13 @@ def test_spellings_of_one_identifier_share_a_profile_and_no_others_do(ids, name)
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_junk_is_no_identifier(ids, name):
-    junk = JUNK_EVERYWHERE + JUNK.get(name, [])
-    assert [value for value in junk if ids[repr((name, value))] is not None] == []
+    values = JUNK_EVERYWHERE + JUNK.get(name, [])
+    assert [value for value in values if ids[repr((name, value))] is not None] == []
+
+
+def test_no_quick_path_lets_a_listed_word_through(bench):
+    bench.write("events", [{"id": word, "code": word} for word in junk._WORDS])
+    assert bench.reconcile().counts.profiles == 0
 
 
 def test_a_number_is_one_identifier_in_every_numeric_type(tmp_path):

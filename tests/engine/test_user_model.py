@@ -21,6 +21,9 @@ FIELDS = {
     "usual_tied": ("most_frequent", ["orders.item"], "hat"),
     "least": ("min", ["crm.points", "orders.total"], 1.0),
     "most": ("max", ["crm.points", "orders.total"], 20.5),
+    "all told": ("sum", ["crm.points", "orders.total"], 31.5),
+    "dearest": ("max", ["orders.prices"], 9),
+    "prices": ("list", ["orders.prices"], [1, 9]),
     "spent": ("sum", ["orders.total"], 30.5),
     "someone_agreed": ("any", ["crm.consent"], True),
     "consent": ("all", ["crm.consent"], False),
@@ -61,10 +64,10 @@ def filled(folder, configuration):
     ]
     bench.write("app", app, city="TEXT", note="TEXT")
     orders = [
-        {"code": "u1", "at": 2, "total": 10, "item": "tie"},
+        {"code": "u1", "at": 2, "total": 10, "item": "tie", "prices": [9, 1, 1]},
         {"code": "u2", "at": 2, "total": 20.5, "item": "hat"},
     ]
-    bench.write("orders", orders, total="DOUBLE", item="TEXT")
+    bench.write("orders", orders, total="DOUBLE", prices="INT[]", item="TEXT")
     bench.reconcile()
     return bench
 

@@ -70,7 +70,8 @@ def junk_digests(identifier_format: Format, values: tuple[str, ...] = ()) -> tup
     hashed = {case for word in words for case in (word, word.lower(), word.upper(), word.title())}
     if identifier_format == "email":
         hashed |= {f"{box}@{domain}" for box in _NO_MAILBOX for domain in _USUAL_DOMAINS}
-    starts = sorted(hashlib.sha256(word.encode()).hexdigest()[:DIGEST_PREFIX] for word in hashed)
+    digests = [hashlib.sha256(word.encode()).hexdigest() for word in hashed] + ["0" * 64]
+    starts = sorted(digest[:DIGEST_PREFIX] for digest in digests)
     return tuple(" ".join(s for s in starts if s[0] == digit) for digit in "0123456789abcdef")
 
 

@@ -16,7 +16,8 @@ _ADDRESS = r"[^@\s,;<>]+@[^@\s,;<>]+\.[^@\s,;<>.]+"
 
 # Most values are already in normal form: a quick pass says so, and nothing else runs on them.
 _TEXT = r"""
-    CASE WHEN NOT REGEXP_CONTAINS(@text, @unusual) THEN @text
+    CASE WHEN @plainly_usual THEN @text
+         WHEN NOT REGEXP_CONTAINS(@text, @unusual) THEN @text
          WHEN REGEXP_CONTAINS(@text, @junk) THEN NULL
          WHEN REGEXP_CONTAINS(@text, @digest) THEN @usable_digest
          WHEN REGEXP_CONTAINS(@text, @uuid) THEN LOWER(@trimmed)
@@ -24,8 +25,13 @@ _TEXT = r"""
          ELSE @trimmed END"""
 
 # The engines' LOWERs disagree about two letters.
+# Too short for a UUID, unpadded, and no built-in junk starts and ends like this.
+_PLAINLY_USUAL = """
+    @text BETWEEN '0' AND 'zz' AND LENGTH(@text) < 32 AND RIGHT(@text, 1) BETWEEN '1' AND '9'"""
+
 _EMAIL = r"""
-    CASE WHEN REGEXP_CONTAINS(@text, @junk) THEN NULL
+    CASE WHEN LENGTH(@text) = 64 AND REGEXP_CONTAINS(@text, '^[0-9a-f]*$') THEN @tidy_digest
+         WHEN REGEXP_CONTAINS(@text, @junk) THEN NULL
          WHEN REGEXP_CONTAINS(@text, r'^[a-z0-9._+-]+@[a-z0-9.-]+\.[a-z]+$') THEN @text
          WHEN REGEXP_CONTAINS(@text, @digest) THEN @usable_digest
          WHEN REGEXP_CONTAINS(@text, @address) THEN LOWER(TRANSLATE(@trimmed, 'İΣ', 'iσ')) END"""
@@ -54,26 +60,29 @@ def normalised(
         prefix = rf"^{_SPACE}*GA\d+\.\d+(?:-\d+)?\."
         text = sql("REGEXP_REPLACE(@text, @prefix, '')", text=text, prefix=prefix)
     trimmed = sql("TRIM(@text, @spaces)", text=text, spaces=_SPACES)
-    digest = sql("LOWER(IF(LENGTH(@text) = 64, @text, @trimmed))", text=text, trimmed=trimmed)
+
+    def usable(digest: exp.Expr) -> exp.Expr:
+        is_placeholder = _is_junk_digest(digest, identifier_format, junk_values)
+        return sql(
+            "IF(@is_placeholder, NULL, @digest)", is_placeholder=is_placeholder, digest=digest
+        )
+
     parts: dict[str, Filling] = {
         "text": text,
         "trimmed": trimmed,
         "junk": _padded(junk),
         "digest": _padded(_DIGEST),
-        "usable_digest": sql(
-            "IF(@is_junk, NULL, @digest)",
-            is_junk=_is_junk_digest(digest, identifier_format, junk_values),
-            digest=digest,
-        ),
+        "usable_digest": usable(sql("LOWER(@trimmed)", trimmed=trimmed)),
     }
     if identifier_format == "email":
-        return sql(_EMAIL, address=_padded(_ADDRESS), **parts)
+        return sql(_EMAIL, address=_padded(_ADDRESS), tidy_digest=usable(text), **parts)
     if identifier_format == "phone":
         from onefold_common.identifiers.phones import e164  # its metadata is slow to import
 
         return sql(_PHONE, number=e164(text, region), **parts)
     return sql(
         _TEXT,
+        plainly_usual=not (junk_values or junk_patterns) and sql(_PLAINLY_USUAL, text=text),
         unusual=_whole(f"{junk}|{_DIGEST}|{_UUID}|{_WHOLE_FLOAT}|(?s:{_SPACE}.*|.*{_SPACE})"),
         uuid=_padded(_UUID),
         whole_float=_padded(_WHOLE_FLOAT),

@@ -17,8 +17,8 @@ _PAIRS = """
                ROW_NUMBER() OVER (PARTITION BY key ORDER BY place, MIN(value)) AS turn
         FROM @items WHERE node IS NOT NULL GROUP BY key, node, tag, place),
     kept AS (SELECT * FROM items WHERE turn <= @most)
-    SELECT @source AS source, c.key, p.node_1 IS NULL AS leads, c.first_seen, c.last_seen,
-           c.row_count, p.node_0, p.tag_0, p.node_1, p.tag_1, @padding
+    SELECT CAST(@source AS INT) AS source, c.key, p.node_1 IS NULL AS leads, c.first_seen,
+           c.last_seen, c.row_count, p.node_0, p.tag_0, p.node_1, p.tag_1, @padding
     FROM combinations AS c LEFT JOIN (
         SELECT x.key, x.node AS node_0, x.tag AS tag_0, IF(y.turn = 1, NULL, y.node) AS node_1,
                IF(y.turn = 1, NULL, y.tag) AS tag_1
@@ -59,8 +59,9 @@ def links_of(
             padding=padding,
         )
     return query(
-        f"""SELECT @source AS source, key, TRUE AS leads, first_seen, last_seen, row_count,
-                   {", ".join(slot_columns(range(reading.width)))}, @padding FROM @identified""",
+        f"""SELECT CAST(@source AS INT) AS source, key, TRUE AS leads, first_seen, last_seen,
+                   row_count, {", ".join(slot_columns(range(reading.width)))}, @padding
+            FROM @identified""",
         source=reading.stored.number,
         padding=padding,
         identified=_identified(

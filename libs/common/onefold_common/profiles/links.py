@@ -20,7 +20,7 @@ TYPE_BITS = 10
 MAX_COLUMNS = MAX_TYPES = 1 << TYPE_BITS
 
 ROW_SHAPE: Shape = {
-    "source": "INT64",
+    "source": "INT",
     "key": "INT64",
     "leads": "BOOL",
     "first_seen": "INT64",  # microseconds; NULL if no row is dated
@@ -31,7 +31,7 @@ SLOT_COLUMNS = ("node", "tag")
 
 _OF_SLOT = {
     "node": "node_{0}",
-    "type": f"((tag_{{0}} >> {PROOF_BITS}) & {MAX_TYPES - 1})",
+    "type": f"CAST((tag_{{0}} >> {PROOF_BITS}) & {MAX_TYPES - 1} AS SMALLINT)",
     "place": f"(tag_{{0}} >> {PROOF_BITS + TYPE_BITS})",
     "typed_proof": f"(tag_{{0}} & {(MAX_TYPES << PROOF_BITS) - 1})",
     "slot": "{0}",

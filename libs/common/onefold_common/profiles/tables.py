@@ -19,12 +19,13 @@ ERASED_KEYS = "erased_keys"
 
 KEY_COLUMN = "_bpp_key"
 
+# INT and SMALLINT are INT64 on BigQuery, and narrower on DuckDB.
 SHAPES: dict[str, Shape] = {
     STATE: {"revision": "INT64", "piece": "INT64", "text": "STRING"},
     LOADS: {"number": "INT64"},
     IDENTIFIERS: {
         "node": "INT64",
-        "type": "INT64",
+        "type": "SMALLINT",
         "bpp_user_id": "INT64",
         "component": "INT64",
         "reason": "STRING",

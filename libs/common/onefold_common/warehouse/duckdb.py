@@ -21,6 +21,7 @@ from onefold_common.warehouse.sql import identifier
 
 _MARK = "Made by onefold"
 _NO_ROWS = exp.Limit(expression=exp.Literal.number(0))
+_MANY_ROWS = 2_000_000
 _STREAM_BATCH = 10_000
 
 
@@ -39,7 +40,7 @@ class DuckDBWarehouse:
         self._connection, self._file = self._resources.enter_context(connected(target))
         self._cancelled = threading.Event()
         self._scratch_count = 0
-        self._in_transaction = self._is_writer = False
+        self._in_transaction = self._is_writer = self._is_large = False
 
     @cached_property
     def source(self) -> Source:
@@ -79,6 +80,7 @@ class DuckDBWarehouse:
         self._scratch_count += 1
         table = exp.Table(this=identifier(f"{name}_{self._scratch_count}"), db=identifier("temp"))
         self._run(f"CREATE TEMP TABLE {render(table.this)} AS {render(query)}")
+        self._shed_cache()
         return table
 
     def step(self, name: str, query: exp.Query) -> exp.Table:
@@ -112,7 +114,8 @@ class DuckDBWarehouse:
                 rows = render(query)
                 self._make_room(table, rows, layout)
                 if query.args.get("limit") != _NO_ROWS:
-                    self._run(f"INSERT INTO {render(table)} BY NAME ({rows})")
+                    ((added,),) = self._run(f"INSERT INTO {render(table)} BY NAME ({rows})")
+                    self._is_large |= added > _MANY_ROWS
 
     def define_views(self, views: Sequence[tuple[exp.Table, exp.Query]]) -> None:
         with self._transaction():
@@ -139,6 +142,7 @@ class DuckDBWarehouse:
                     self._run(f"DELETE FROM {table} WHERE {render(change.remove)}")
                 if added is not None:
                     self._run(f"INSERT INTO {table} BY NAME ({render(added)})")
+                    self._shed_cache()
 
     def purge(self) -> None:
         self._run(f"CREATE TABLE IF NOT EXISTS {PURGE_MARK} (due BOOLEAN)")
@@ -158,6 +162,11 @@ class DuckDBWarehouse:
     def _run(self, statement: str) -> list[Row]:
         with self._explaining():
             return self._connection.execute(statement).fetchall()
+
+    def _shed_cache(self) -> None:
+        if self._is_writer and self._is_large:
+            with self._explaining():
+                self._file.shed_cache(self._connection)
 
     def _check(self) -> None:
         if self._cancelled.is_set():

@@ -5,7 +5,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,6 +17,12 @@ from onefold_common.errors import BadInput, Outage
 INTERNAL_SCHEMA = "bpp_internal"
 PURGE_MARK = f"{INTERNAL_SCHEMA}.purge_due"
 LOCK_WAIT_SECONDS = 60.0
+
+_LIMIT = "ONEFOLD_MEMORY_LIMIT"
+_CACHE_BYTES = 160 << 20
+_MEMORY = """
+    SELECT sum(IF(tag = 'BASE_TABLE', memory_usage_bytes, 0)), sum(memory_usage_bytes)
+    FROM duckdb_memory()"""
 
 _SESSION = """
     SET enable_progress_bar = false; SET TimeZone = 'UTC';
@@ -30,6 +36,23 @@ class TargetFile:
     _door: threading.Lock = field(default_factory=threading.Lock)
     _users: int = 0
     _made_here: bool = False
+
+    def shed_cache(self, connection: duckdb.DuckDBPyConnection) -> None:
+        """DuckDB keeps every block that it wrote or read until memory is full.
+
+        Dropping them lets the next step reuse those pages instead of faulting in new ones.
+        """
+        ((cached, total),) = connection.execute(_MEMORY).fetchall()
+        with self._door:  # the limit is shared, so nobody else may be at work
+            if cached > _CACHE_BYTES and self._users == 1:
+                with suppress(duckdb.OutOfMemoryException):
+                    connection.execute(
+                        f"SET memory_limit = '{total - cached + _CACHE_BYTES // 8}B'"
+                    )
+                if limit := os.environ.get(_LIMIT):
+                    connection.execute("SET memory_limit = $limit", {"limit": limit})
+                else:
+                    connection.execute("RESET memory_limit")
 
 
 _files: dict[Path, TargetFile] = {}
@@ -64,7 +87,7 @@ def connected(path: Path | None) -> Iterator[tuple[duckdb.DuckDBPyConnection, Ta
 
 
 def _connect(database: str, **options: str) -> duckdb.DuckDBPyConnection:
-    if limit := os.environ.get("ONEFOLD_MEMORY_LIMIT"):
+    if limit := os.environ.get(_LIMIT):
         options["memory_limit"] = limit
     connection = duckdb.connect(
         database,

@@ -118,7 +118,7 @@ class Warehouse(Protocol):
         """Drop tables or views, if they exist and onefold made them."""
 
     def publish(self, changes: Sequence[Change], *, only_if: exp.Query | None = None) -> None:
-        """Apply changes to existing tables, all or none.
+        """Apply changes to existing tables, all or none. Each sees what the earlier ones did.
 
         Raises Outage, with nothing applied, if `only_if` does not yield TRUE at that moment.
         """

@@ -15,7 +15,8 @@ from onefold_common.warehouse.sql import query, union_all
 
 # A weak identifier's hub is a strong one from its rows. Most have only that one to follow.
 _NODES = """
-    SELECT node, MIN(typed_proof) >> @proof_bits AS type, COUNT(*) AS mentions,
+    SELECT node, CAST(MIN(typed_proof) >> @proof_bits AS SMALLINT) AS type,
+           CAST(LEAST(COUNT(*), 2000000000) AS INT) AS mentions,
            MIN(typed_proof) <> MAX(typed_proof) AS collides,
            MIN(hub) AS hub, MIN(hub) <> MAX(hub) AS forks
     FROM @mentions GROUP BY node"""

@@ -60,25 +60,19 @@ class Resolved:
     """The scope's new state, beside the tests that tell which stored rows it replaces."""
 
     links: Links
-    assigned: exp.Table  # node, bpp_user_id
+    stamped: exp.Query
     identifiers: exp.Query
     set_aside: exp.Query
-    nameless: exp.Query
     profiles: exp.Query  # bpp_user_id, is_anonymous
-    in_pairs: dict[int, bool]  # by source
     succession: Succession | None
     old_links: exp.Expr
     old_identifiers: exp.Expr
     old_profiles: exp.Expr
 
-    def stamped(self, sources: list[int] | None = None) -> exp.Query:
-        wanted = {n: paired for n, paired in self.in_pairs.items() if not sources or n in sources}
-        return stamped(self.links, self.assigned, self.nameless, wanted)
-
     def changes(self, warehouse: Warehouse) -> list[Change]:
         merges = warehouse.internal(tables.MERGES)
         return [
-            Change(warehouse.internal(tables.LINKS), self.old_links, self.stamped()),
+            Change(warehouse.internal(tables.LINKS), self.old_links, self.stamped),
             Change(warehouse.internal(tables.IDENTIFIERS), self.old_identifiers, self.identifiers),
             self.succession.redirects(merges) if self.succession else Change(merges, exp.true()),
         ]
@@ -97,14 +91,13 @@ def resolve_scope(warehouse: Warehouse, plan: Plan, prepared: Prepared) -> Resol
         _IDENTIFIERS, assigned=assigned, noted=sql(_NOTED, **notes), walls=walls, **notes
     )
     warehouse.discard(resolution.members, resolution.graph.pairs)
+    in_pairs = {table.number: Reading(table, kinds).in_pairs for table in ledger.tables.values()}
     resolved = Resolved(
         links=scope.fresh,
-        assigned=assigned,
+        stamped=stamped(scope.fresh, assigned, resolution.nameless, in_pairs),
         identifiers=identifiers,
         set_aside=query(_SET_ASIDE, aside=resolution.aside, assigned=assigned, walls=walls),
-        nameless=resolution.nameless,
         profiles=query("SELECT bpp_user_id, NOT known AS is_anonymous FROM @ids", ids=ids),
-        in_pairs={t.number: Reading(t, kinds).in_pairs for t in ledger.tables.values()},
         succession=succession,
         old_links=scope.is_superseded(),
         old_identifiers=exp.true(),

@@ -18,9 +18,10 @@ from onefold_identity_resolution.engine.outputs import claim_outputs, schema_row
 from onefold_identity_resolution.engine.planning import Plan, with_counts
 from onefold_identity_resolution.engine.preparing import prepare
 from onefold_identity_resolution.engine.profiles import Resolved, resolve_scope
-from onefold_identity_resolution.engine.totals import all_profiles, all_stamps, with_totals
+from onefold_identity_resolution.engine.totals import all_profiles, with_totals
 from onefold_identity_resolution.engine.user_model import (
     ModelField,
+    identifier_fields,
     registered,
     resolve_model,
     users_table_name,
@@ -30,6 +31,11 @@ from onefold_identity_resolution.engine.user_table import UserTable
 from onefold_identity_resolution.engine.verdicts import Inbox
 
 STEPS = ("Copying rows", "Finding identifiers", "Linking people", "Publishing profiles")
+
+_STAMPS = """
+    SELECT source, key, row_count, bpp_user_id FROM @links AS l
+    WHERE leads AND bpp_user_id IS NOT NULL AND @wanted"""
+_AMONG = "bpp_user_id IN (SELECT p.bpp_user_id FROM @profiles AS p)"
 
 
 @dataclass(frozen=True)
@@ -144,27 +150,25 @@ def _users(
     resolved: Resolved | None,
 ) -> list[Change]:
     """The touched profiles' rows; or, under a new model, every profile's in a new table."""
-    users, table = (
-        UserTable(warehouse, Kinds(ledger), model),
-        warehouse.internal(ledger.users_table),
-    )
+    table = warehouse.internal(ledger.users_table)
     is_new = plan.before is None or plan.before.users_table != ledger.users_table
-    if is_new:
-        profiles = all_profiles(warehouse, plan.before or ledger, resolved)
-        links = all_stamps(warehouse, resolved, list(users.tables))
-        replaced: exp.Expr = exp.true()
-    elif resolved:
-        profiles, links = resolved.profiles, resolved.stamped(list(users.tables))
-        replaced = resolved.old_profiles
+    if resolved and not is_new:
+        profiles, replaced = resolved.profiles, resolved.old_profiles
+    elif is_new:
+        profiles, replaced = all_profiles(warehouse, plan.before or ledger, resolved), exp.true()
     else:
         return []
-    keep = warehouse.store if is_new else warehouse.step  # `afterwards` reads what will change
-    rows = users.rows(profiles, keep("user_keys", users.keys(links)))
+    stamps = query(
+        _STAMPS,
+        links=warehouse.internal(tables.LINKS),  # as the changes before this one leave it
+        wanted=replaced == exp.true() or sql(_AMONG, profiles=profiles),
+    )
+    rows = UserTable(warehouse, Kinds(ledger), stamps).rows(model, profiles)
     if is_new:
-        layout = Layout(
-            cluster_by=("bpp_user_id",), varied=users.identifier_fields() * plan.is_large
+        varied = identifier_fields(model) * plan.is_large
+        warehouse.append_all(
+            [(table, rows.limit(0), Layout(None, ("bpp_user_id",), varied=varied))]
         )
-        warehouse.append_all([(table, rows.limit(0), layout)])
     return [Change(table, replaced, rows)]
 
 

@@ -14,7 +14,7 @@ _NEIGHBOURS = """
     SELECT DISTINCT node, type, other, other_type FROM @pairs
     WHERE type IN (@strong) AND node IN (
         SELECT node FROM @nodes
-        WHERE type IN (@strong) AND mentions * @most_alike > @least_limit
+        WHERE type IN (@strong) AND mentions > @least_limit / @most_alike
           AND node NOT IN (SELECT node FROM @verdicts) AND node NOT IN (SELECT node FROM @walls))"""
 
 _CROWDS = """

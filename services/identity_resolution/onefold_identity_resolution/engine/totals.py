@@ -27,13 +27,6 @@ def all_profiles(warehouse: Warehouse, before: Ledger, resolved: Resolved | None
     return _after("bpp_user_id, is_anonymous", warehouse.internal(before.users_table), change)
 
 
-def all_stamps(warehouse: Warehouse, resolved: Resolved | None, sources: list[int]) -> exp.Query:
-    """The stamped links of `sources`, at least."""
-    change = (resolved.old_links, resolved.stamped(sources)) if resolved else None
-    columns = "source, key, leads, row_count, bpp_user_id"
-    return _after(columns, warehouse.internal(tables.LINKS), change)
-
-
 def with_totals(
     warehouse: Warehouse, ledger: Ledger, before: Ledger | None, resolved: Resolved | None
 ) -> tuple[Ledger, int, int]:

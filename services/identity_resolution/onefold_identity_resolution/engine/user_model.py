@@ -105,6 +105,10 @@ def users_table_name(model: list[ModelField]) -> str:
     return f"users_{hashlib.sha256(repr(described).encode()).hexdigest()[:12]}"
 
 
+def identifier_fields(model: list[ModelField]) -> tuple[str, ...]:
+    return tuple(f.name for f in model if f.rule != "list" and any(s.kind for s in f.sources))
+
+
 def watched_fields(model: list[ModelField]) -> dict[str, list[str]]:
     watched: dict[str, list[str]] = {}
     for source in (source for field in model for source in field.sources):

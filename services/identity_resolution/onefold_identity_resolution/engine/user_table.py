@@ -1,5 +1,6 @@
 """The user table: for each profile, each field's winning value."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from sqlglot import exp
@@ -12,34 +13,25 @@ from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import column, named, query, sql, union_all
 from onefold_identity_resolution.engine.user_model import FieldSource, ModelField
 
-_BY_TIME = ("priority", "latest", "earliest")
+_AGGREGATES = {"min": "MIN", "max": "MAX", "all": "MIN", "any": "MAX", "sum": "SUM"}
 _UNDATED = -(2**62)  # loses to any date
 
-_ROWS = f"""
-    SELECT k.bpp_user_id, k.is_single, @seen AS seen, @values
-    FROM @copy AS {ROW} JOIN @keys AS k ON k.key = @key WHERE k.source = @source AND @live"""
+_KEYS = "SELECT key, bpp_user_id, row_count FROM @stamps WHERE source = @source"
 
-_KEYS = """
-    WITH stamped AS (
-        SELECT source, key, bpp_user_id, row_count FROM @links
-        WHERE leads AND bpp_user_id IS NOT NULL AND source IN (@sources))
-    SELECT source, key, bpp_user_id, t.row_count = 1 AS is_single
-    FROM stamped JOIN (SELECT source, bpp_user_id, SUM(row_count) AS row_count FROM stamped
-                       GROUP BY source, bpp_user_id) AS t USING (source, bpp_user_id)"""
+_ROWS = f"""
+    SELECT k.bpp_user_id, @seen AS seen, @values
+    FROM @copy AS {ROW} JOIN @keys AS k ON k.key = @key WHERE @live"""
+
+_SEVERAL = "SELECT bpp_user_id FROM @keys GROUP BY bpp_user_id HAVING SUM(row_count) > 1"
 
 # Most people have one row in a table, and nothing to choose between.
 _WINNERS = """
-    SELECT bpp_user_id, @alone FROM @rows WHERE is_single
+    WITH _bpp_several AS (SELECT * FROM @several)
+    SELECT bpp_user_id, @alone FROM @single_rows
     UNION ALL
-    SELECT bpp_user_id, @best FROM (SELECT *, @tops FROM @rows WHERE NOT is_single)
-    GROUP BY bpp_user_id"""
+    SELECT bpp_user_id, @best FROM (SELECT *, @tops FROM @other_rows) GROUP BY bpp_user_id"""
 
 _POOLED = {
-    "min": "SELECT bpp_user_id, MIN(value) AS value FROM @values GROUP BY bpp_user_id",
-    "max": "SELECT bpp_user_id, MAX(value) AS value FROM @values GROUP BY bpp_user_id",
-    "sum": "SELECT bpp_user_id, SUM(value) AS value FROM @values GROUP BY bpp_user_id",
-    "any": "SELECT bpp_user_id, LOGICAL_OR(value) AS value FROM @values GROUP BY bpp_user_id",
-    "all": "SELECT bpp_user_id, LOGICAL_AND(value) AS value FROM @values GROUP BY bpp_user_id",
     "list": """SELECT bpp_user_id, ARRAY_AGG(value ORDER BY value) AS value
                FROM (SELECT DISTINCT bpp_user_id, value FROM @values) GROUP BY bpp_user_id""",
     "most_frequent": """
@@ -50,101 +42,107 @@ _POOLED = {
             PARTITION BY bpp_user_id ORDER BY votes DESC, place, value) = 1""",
 }
 
+# Profiles with no row to draw on need no join, and are stored in next to no space.
+_USERS = """
+    SELECT bpp_user_id, bpp_user_id IN (
+               SELECT p.bpp_user_id FROM @profiles AS p WHERE p.is_anonymous) AS is_anonymous,
+           @values
+    FROM {joined}
+    UNION ALL
+    SELECT bpp_user_id, is_anonymous, @nulls FROM @profiles
+    WHERE bpp_user_id NOT IN (
+        SELECT s.bpp_user_id FROM @stamps AS s WHERE s.source IN (@sources))"""
+
+_Pick = tuple[ModelField, FieldSource]
+
 
 class UserTable:
-    def __init__(self, warehouse: Warehouse, kinds: Kinds, model: Sequence[ModelField]) -> None:
+    def __init__(self, warehouse: Warehouse, kinds: Kinds, stamps: exp.Query) -> None:
+        """`stamps` (source, key, row_count, bpp_user_id) has all rows of the profiles wanted."""
         self._warehouse = warehouse
         self._kinds = kinds
-        self._model = model
-        self.tables = {s.table.number: s.table for field in model for s in field.sources}
+        self._stamps = stamps
 
-    def identifier_fields(self) -> tuple[str, ...]:
-        return tuple(
-            field.name
-            for field in self._model
-            if field.rule in _BY_TIME and any(source.kind for source in field.sources)
-        )
-
-    def keys(self, stamped: exp.Query) -> exp.Query:
-        """Of the source tables' links, what `rows` needs."""
-        return query(_KEYS, links=stamped, sources=list(self.tables) or [-1])
-
-    def rows(self, profiles: exp.Query, keys: exp.Table | exp.Query) -> exp.Query:
+    def rows(self, model: Sequence[ModelField], profiles: exp.Query) -> exp.Query:
         """For profiles (bpp_user_id, is_anonymous)."""
-        joined: dict[str, exp.Query] = {}
-        picks: dict[int, list[tuple[ModelField, FieldSource]]] = {n: [] for n in self.tables}
+        tables = {s.table.number: s.table for field in model for s in field.sources}
+        picks: dict[int, list[_Pick]] = defaultdict(list)
+        pooled: dict[str, exp.Query] = {}
         values: list[exp.Expr] = []
-        for number, field in enumerate(self._model):
+        for number, field in enumerate(model):
             if not field.sources:
                 value = sql("CAST(NULL AS STRING)")
-            elif field.rule in _BY_TIME:
+            elif field.rule in _POOLED:
+                pooled[f"f{number}"] = self._pooled(field)
+                value = sql(f"f{number}.value")
+            else:
                 places = []
                 for source in field.sources:
                     places.append((f"t{source.table.number}", len(picks[source.table.number])))
                     picks[source.table.number].append((field, source))
                 value = _across_sources(field, places)
-            else:
-                joined[f"f{number}"] = self._pooled(field, keys)
-                value = sql(f"f{number}.value")
             values.append(named(value, field.name))
-        for number, picked in picks.items():
-            if picked:
-                joined[f"t{number}"] = self._winners(self.tables[number], picked, keys)
-        joins = " ".join(
-            f"LEFT JOIN @{name} AS {name} ON {name}.bpp_user_id = p.bpp_user_id" for name in joined
-        )
-        # Profiles with no row to draw on need no joins, and are stored in next to no space.
-        text = f"""SELECT p.bpp_user_id, p.is_anonymous, @values
-                   FROM (SELECT * FROM @profiles WHERE @has_rows) AS p {joins}
-                   UNION ALL SELECT bpp_user_id, is_anonymous, @nulls FROM @profiles
-                   WHERE NOT @has_rows"""
-        has_rows = sql(
-            "COALESCE(bpp_user_id IN (SELECT k.bpp_user_id FROM @keys AS k), FALSE)", keys=keys
-        )
-        nulls = [None] * len(values)
+        if not tables:
+            return query("SELECT *, @values FROM @profiles", values=values, profiles=profiles)
+
+        joined = {f"t{n}": self._winners(table, picks[n]) for n, table in tables.items()} | pooled
+        first, *others = joined
+        joins = "".join(f" FULL JOIN @{name} AS {name} USING (bpp_user_id)" for name in others)
         return query(
-            text, values=values, nulls=nulls, profiles=profiles, has_rows=has_rows, **joined
+            _USERS.format(joined=f"@{first} AS {first}{joins}"),
+            values=values,
+            nulls=[None] * len(values),
+            profiles=profiles,
+            stamps=self._stamps,
+            sources=list(tables),
+            **joined,
         )
 
-    def _rows(
-        self, table: StoredTable, values: list[exp.Expr], keys: exp.Table | exp.Query
-    ) -> exp.Query:
+    def _keys(self, table: StoredTable) -> exp.Query:
+        return query(_KEYS, stamps=self._stamps, source=table.number)
+
+    def _rows(self, table: StoredTable, values: list[exp.Expr], among: str = "TRUE") -> exp.Query:
         return query(
             _ROWS,
             seen=Reading(table, self._kinds).seen(),
             values=values,
             copy=self._warehouse.internal(table.copy_name),
-            keys=keys,
+            keys=query(f"SELECT * FROM @keys WHERE {among}", keys=self._keys(table)),
             key=column(KEY_COLUMN, ROW),
-            source=table.number,
             live=in_loads([load.number for load in table.loads.values()]),
         )
 
-    def _winners(
-        self,
-        table: StoredTable,
-        picked: Sequence[tuple[ModelField, FieldSource]],
-        keys: exp.Table | exp.Query,
-    ) -> exp.Query:
+    def _winners(self, table: StoredTable, picked: Sequence[_Pick]) -> exp.Query:
         """One row a profile: `v0`, ... are the winning values, and `r0`, ... how they rank."""
         values: list[exp.Expr] = []
         alone, tops, best = [], [], []
         for n, (field, source) in enumerate(picked):
-            candidate = field.candidate(source, source.path.value(ROW), whole=source.path.repeated)
-            values.append(named(candidate, f"v{n}"))
+            values.append(named(_row_value(field, source), f"v{n}"))
+            alone.append(sql(f"v{n}"))
+            if aggregate := _AGGREGATES.get(field.rule):
+                best.append(sql(f"{aggregate}(v{n})"))
+                continue
             sign = "-" * (field.rule == "earliest")
             rank = f"IF(v{n} IS NULL, NULL, COALESCE({sign}seen, {_UNDATED}))"
-            alone += [sql(f"v{n}"), sql(f"{rank} AS r{n}")]
+            alone.append(sql(f"{rank} AS r{n}"))
             tops.append(sql(f"MAX({rank}) OVER (PARTITION BY bpp_user_id) AS top{n}"))
             best += [sql(f"MIN(IF({rank} = top{n}, v{n}, NULL))"), sql(f"MAX(top{n})")]
-        rows = self._rows(table, values, keys)
-        return query(_WINNERS, rows=rows, alone=alone, tops=tops, best=best)
+        several = "bpp_user_id IN (SELECT s.bpp_user_id FROM _bpp_several AS s)"
+        return query(
+            _WINNERS,
+            several=query(_SEVERAL, keys=self._keys(table)),
+            single_rows=self._rows(table, values, f"NOT {several}"),
+            other_rows=self._rows(table, values, several),
+            alone=alone,
+            tops=tops,
+            best=best,
+        )
 
-    def _pooled(self, field: ModelField, keys: exp.Table | exp.Query) -> exp.Query:
-        """For a rule that weighs all rows of all sources alike."""
+    def _pooled(self, field: ModelField) -> exp.Query:
+        """For a rule that must see all values of all sources at once."""
         branches = []
         for place, source in enumerate(field.sources):
-            rows = self._rows(source.table, [named(source.path.value(ROW), "held")], keys)
+            rows = self._rows(source.table, [named(source.path.value(ROW), "held")])
             items = "CROSS JOIN UNNEST(held) AS item" * source.path.repeated
             branches.append(
                 query(
@@ -158,10 +156,26 @@ class UserTable:
         return query(_POOLED[field.rule], values=values)
 
 
+def _row_value(field: ModelField, source: FieldSource) -> exp.Expr:
+    """What one row offers. Of an array: its items' aggregate, or else the whole of it."""
+    value, aggregate = source.path.value(ROW), _AGGREGATES.get(field.rule)
+    if aggregate and source.path.repeated:
+        item = field.candidate(source, sql("_item"))
+        return sql(f"(SELECT {aggregate}(@item) FROM UNNEST(@all) AS _item)", item=item, all=value)
+    return field.candidate(source, value, whole=source.path.repeated)
+
+
 def _across_sources(field: ModelField, places: Sequence[tuple[str, int]]) -> exp.Expr:
-    """The first source with a value; for `latest` and `earliest`, that no later source outranks."""
+    """The field's value, from each source's winner. Ties go to the earlier source."""
+    values = [f"{table}.v{n}" for table, n in places]
+    first = f"COALESCE({', '.join(values)})"
     if field.rule == "priority" or len(places) == 1:
-        return sql(f"COALESCE({', '.join(f'{table}.v{n}' for table, n in places)})")
+        return sql(first)
+    if field.rule == "sum":
+        return sql(f"IF({first} IS NULL, NULL, {' + '.join(f'COALESCE({v}, 0)' for v in values)})")
+    if aggregate := _AGGREGATES.get(field.rule):
+        choose = "LEAST" if aggregate == "MIN" else "GREATEST"
+        return sql(f"{choose}({', '.join(f'COALESCE({v}, {first})' for v in values)})")
     ranks = [f"COALESCE({table}.r{n}, {_UNDATED - 1})" for table, n in places]
     cases = " ".join(f"WHEN {table}.r{n} THEN {table}.v{n}" for table, n in places)
     return sql(f"CASE GREATEST({', '.join(ranks)}) {cases} END")
