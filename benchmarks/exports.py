@@ -86,10 +86,10 @@ async def measure(server):
 
 
 def main(people=1_000_000):
-    with tempfile.TemporaryDirectory() as name:
-        with Embedded(Path(name), local_root=shop(int(people))) as server:
-            print(f"{int(people):,} people, median of {REPEATS}")
-            asyncio.run(measure(server))
+    root = shop(int(people))
+    print(f"{int(people):,} people, median of {REPEATS}")
+    with tempfile.TemporaryDirectory() as name, Embedded(Path(name), local_root=root) as server:
+        asyncio.run(measure(server))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import pytest
 
 from onefold_common.contracts.exports import DeleteExport, SetColumnAccess
 from onefold_common.contracts.wizard import StartedOver
+from onefold_common.errors import BadInput
 from onefold_common.exports.inbox import load_filter
 from onefold_common.warehouse.sql import query
 from tests.exports.gate import EDITOR, SOURCE, STAFF, Gate, configure, digest, select, where
@@ -135,6 +136,13 @@ def test_an_opened_column_goes_to_an_enrichment_provider_as_it_is(local):
     assert column(gate.export("profile_sync", "enrichment", fields=["mail"]), "mail") == [
         "a@mail.it"
     ]
+
+
+def test_a_field_that_the_registry_has_before_the_warehouse_says_so(local):
+    gate = crm(local, ("a", "a@mail.it", None, "Roma"))
+    gate.register(configure(TABLES, user_model=[{"name": "town", "sources": ["crm.city"]}]))
+    with pytest.raises(BadInput, match="not been loaded yet"):
+        gate.export("profile_sync", "own_systems", fields=["town"])
 
 
 def test_a_changed_export_replaces_its_table(local):

@@ -1,3 +1,5 @@
+from random import Random
+
 import duckdb
 import phonenumbers
 import pytest
@@ -5,6 +7,7 @@ from phonenumbers import PhoneNumberFormat as Format
 from phonenumbers import PhoneNumberType as Kind
 
 from onefold_common.errors import BadInput
+from onefold_common.identifiers import numbering
 from onefold_common.identifiers.phones import e164
 from onefold_common.warehouse.duckdb_dialect import render
 from onefold_common.warehouse.sql import column
@@ -80,6 +83,19 @@ def test_international_spellings_do_not_depend_on_the_region(default_region):
 )
 def test_every_spelling_gives_one_number(region, expected, spellings):
     assert read(spellings, region) == dict.fromkeys(spellings, expected)
+
+
+def test_the_shortcut_agrees_with_the_full_reading():
+    random, wrong = Random(1), []
+    for region in sorted(phonenumbers.SUPPORTED_REGIONS):
+        plan = numbering.plan(region)
+        code, first, rest = plan.country_code, plan.mobile[0], len(plan.mobile) - 1
+        numbers = [first * (rest + 1)]
+        numbers += [first + "".join(random.choices("0123456789", k=rest)) for _ in range(200)]
+        texts = [start + n for n in numbers for start in ("", f"+{code} ", f"00{code}")]
+        got = read(texts + [f"{text} " for text in texts], region)  # a space bars the shortcut
+        wrong += [(region, text) for text in texts if got[text] != got[f"{text} "]]
+    assert not wrong
 
 
 def test_the_same_digits_differ_under_two_country_codes():

@@ -8,8 +8,8 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.web import shop
+from tests.web.inspection import inspect
 from tests.web.team import button, link
-from tests.web.test_screens import inspect  # noqa: F401
 
 MARKUP = "<img src=x onerror=alert(1)> Rome"
 
@@ -35,7 +35,7 @@ def downloaded(page, name):
         return list(csv.DictReader(file))
 
 
-def test_an_audience_is_defined_while_loading_and_released_after(team, inspect):  # noqa: F811
+def test_an_audience_is_defined_while_loading_and_released_after(team):
     team.analyse()
     with team.work_held():
         team.call("POST", "/activate")
@@ -86,7 +86,7 @@ def test_an_audience_is_defined_while_loading_and_released_after(team, inspect):
     assert len(export["runs"]) == 1
 
 
-def test_a_signal_and_a_sync_whose_column_staff_must_open(team, inspect):  # noqa: F811
+def test_a_signal_and_a_sync_whose_column_staff_must_open(team):
     team.activate()
     page = team.open()
     page.goto("/signals/new")

@@ -8,11 +8,13 @@ from onefold_common.warehouse.fields import FieldPath, find_field
 from onefold_common.warehouse.protocol import Warehouse
 
 ALIAS = "_subject"  # what every query calls it
-_WAIT = "Try again after the next update."
 
 
 class NotLoaded(BadInput):
     """The configuration knows of it, but the warehouse does not hold it yet."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"{what} has not been loaded yet.", "Try again after the next update.")
 
 
 class Subject:
@@ -24,14 +26,14 @@ class Subject:
         self.relation = warehouse.external(stamped_view(table) if table else USERS_VIEW)
         columns = warehouse.columns(self.relation)
         if columns is None:
-            raise NotLoaded(f"{self.relation.name} has not been loaded yet.", _WAIT)
+            raise NotLoaded(self.relation.name)
         self.columns = columns
 
     def path(self, name: str) -> FieldPath:
         label = self.catalogue.find(name).label
         path = find_field(self.columns, name)
         if path is None:
-            raise NotLoaded(f"The field {label} has not been loaded yet.", _WAIT)
+            raise NotLoaded(f"The field {label}")
         if path.keyed:
             raise BadInput(f"{label} is a list of keys and values.", f"Name one: {name}.<key>.")
         return path

@@ -27,6 +27,7 @@ class Plan:
     dialling_prefix: str  # set where more than the trunk prefix may precede a number
     dialling_rule: str  # what replaces that, such as `9\1`
     leading_zero: str  # set where fixed lines keep a zero: what follows it
+    mobile: str  # a typical mobile number
 
 
 def is_region(region: str) -> bool:
@@ -60,6 +61,7 @@ def plan(region: str) -> Plan:
         dialling_prefix="" if prefix == trunk else prefix,
         dialling_rule=metadata.national_prefix_transform_rule or "",
         leading_zero=_digits(after_zero) if landline.startswith("0") else "",
+        mobile=(metadata.mobile and metadata.mobile.example_number) or landline,
     )
 
 

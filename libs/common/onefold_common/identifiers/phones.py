@@ -6,6 +6,7 @@ the rewrites for national numbers pass it by.
 """
 
 from functools import cache
+from string import digits
 
 from sqlglot import exp
 
@@ -31,6 +32,7 @@ _DECORATION = "|".join(
     )
 )
 _ONE_DIGIT_REPEATED = "|".join(f"{digit}{{7,}}" for digit in range(10))
+_TWO_UNLIKE_DIGITS = "|".join(f"{a}[{digits.replace(a, '')}]" for a in digits)
 _PLACEHOLDER = rf"^\+?\d{{0,3}}(?:{_ONE_DIGIT_REPEATED})$"
 
 
@@ -40,6 +42,26 @@ def e164(text: exp.Expr, region: str | None) -> exp.Expr:
     With no region, a national number gives its digits with no plus. `text` appears a few times,
     so it should be cheap to evaluate.
     """
+    plan = numbering.plan(region) if region else None
+    rewritten = _rewritten(text, plan)
+    if plan is None or plan.mobile.startswith(("0", plan.trunk or "0")):
+        return rewritten
+    # A shortcut for the commonest spelling: one of the region's own mobile numbers, in one piece.
+    code, length = plan.country_code, len(plan.mobile)
+    start = rf"^(?:(?:\+{'|00' * (plan.international_prefix == '00')}){code} ?)?"
+    return sql(
+        """IF(REGEXP_CONTAINS(@text, @typical) AND REGEXP_CONTAINS(@text, @valid),
+              CONCAT(@code, RIGHT(@text, @length)), @rewritten)""",
+        text=text,
+        typical=rf"{start}{plan.mobile[0]}\d{{{length - 3}}}(?:{_TWO_UNLIKE_DIGITS})$",
+        valid=f"{start}{plan.valid}$",
+        code=f"+{code}",
+        length=length,
+        rewritten=rewritten,
+    )
+
+
+def _rewritten(text: exp.Expr, plan: numbering.Plan | None) -> exp.Expr:
     number = sql(
         """
         IF(
@@ -50,18 +72,17 @@ def e164(text: exp.Expr, region: str | None) -> exp.Expr:
         """,
         text=text,
         other=_OTHER_DIGITS + "＋",
-        ascii="0123456789" * 3 + "+",
+        ascii=digits * 3 + "+",
         decoration=_DECORATION,
     )
-    for pattern, replacement in _rewrites(region):
+    for pattern, replacement in _rewrites(plan):
         number = sql("REGEXP_REPLACE(@number, @a, @b)", number=number, a=pattern, b=replacement)
-    possible = numbering.possible_numbers() + ("" if region else r"|\d{7,15}")
+    possible = numbering.possible_numbers() + ("" if plan else r"|\d{7,15}")
     return sql("REGEXP_EXTRACT(@number, @possible)", number=number, possible=f"^(?:{possible})$")
 
 
 @cache
-def _rewrites(region: str | None) -> tuple[Rewrite, ...]:
-    plan = numbering.plan(region) if region else None
+def _rewrites(plan: numbering.Plan | None) -> tuple[Rewrite, ...]:
     abroad = plan.international_prefix if plan else "00"
     return (
         (rf"^(?:\+\++|\+00|{abroad})([1-9])|^1234567890$", r"+\1"),  # the keys in order: no number

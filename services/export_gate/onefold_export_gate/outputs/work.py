@@ -3,9 +3,11 @@
 from sqlglot import exp
 
 from onefold_common.contracts.exports import Output
+from onefold_common.errors import BadInput
 from onefold_common.exports.access import require_sendable
+from onefold_common.exports.catalogue import Catalogue
 from onefold_common.exports.inbox import load_filter
-from onefold_common.exports.subject import Subject
+from onefold_common.exports.subject import NotLoaded, Subject
 from onefold_common.profiles.published import from_one_state
 from onefold_common.profiles.relations import erased_identifiers
 from onefold_common.profiles.state import require_ledger, stored_configuration
@@ -29,6 +31,12 @@ def _compute(warehouse: Warehouse, job: WriteExport) -> exp.Table:
     definition, written = job.definition, job.written
     # The registry may be ahead. This is the configuration by which the warehouse's rows were made.
     configuration = require_ledger(warehouse).configuration
+    try:
+        catalogue = Catalogue(configuration, definition.table)
+        for name in definition.used_fields:
+            catalogue.find(name)
+    except BadInput:
+        raise NotLoaded("A table or field that this export reads") from None
     require_sendable(definition, configuration, job.opened)
     subject = Subject(warehouse, configuration, definition.table)
     rows = RunRows(warehouse, subject, definition, load_filter(warehouse, definition.filter))
