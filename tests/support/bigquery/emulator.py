@@ -42,6 +42,7 @@ class Emulator(Process):
         self._url = f"http://127.0.0.1:{self._port}"
         self._session = requests.Session()
         self._session.trust_env = False
+        self._session.headers["Connection"] = "close"  # it may hang up on an idle one at any moment
         self._numbers = itertools.count()
         command = [PYTHON, "-P", HERE / "emulator_main.py", self._port]
         super().__init__(command, folder / "bqemulator.log", {"HOME": HOME})

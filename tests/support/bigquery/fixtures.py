@@ -31,6 +31,8 @@ def stood_in(emulator):
     with pytest.MonkeyPatch.context() as patch, StandIn(emulator) as stand_in:
         patch.setenv("NO_GCE_CHECK", "true")
         patch.setenv("ONEFOLD_BIGQUERY_ENDPOINT", stand_in.url)
+        # The stand-in runs a job before it answers, and one job at a time.
+        patch.setattr("onefold_common.warehouse.bigquery.client.TIMEOUT", 600)
         patch.setattr("google.auth.default", lambda **_: pytest.fail("Looked for credentials"))
         project = Project(Access("acme-data", endpoint=stand_in.url), stand_in)
         try:
