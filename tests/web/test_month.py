@@ -21,7 +21,9 @@ def update(team, page):
     runs = len(team.call("GET", "/runs")["runs"])
     link(page, "Home").click()
     button(page, "Update now").click()
+    expect(page.get_by_text("Update started")).to_be_visible()
     team.server.wait_until(lambda: len(team.call("GET", "/runs")["runs"]) > runs)
+    team.wait_until_idle()
     page.reload()
     return region(page, "Run history").get_by_role("row").nth(1)
 

@@ -1,6 +1,6 @@
 // Calls to the public API, which is the only way a page changes anything.
 
-export class Refusal extends Error {
+class Refusal extends Error {
   constructor(status, { code, cause, remedy }) {
     super([cause, remedy].filter(Boolean).join(" "));
     this.status = status;

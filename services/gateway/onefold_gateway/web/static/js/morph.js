@@ -6,7 +6,6 @@ const CONTROLS = "input, select, textarea";
 const unsaved = new WeakSet();
 on("input", CONTROLS, (control) => unsaved.add(control));
 
-export const isUnsaved = (control) => unsaved.has(control);
 export const markUnsaved = (control) => unsaved.add(control);
 
 /** Lets the next redraw replace what these controls hold. */
