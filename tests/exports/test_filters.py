@@ -12,8 +12,9 @@ from onefold_common.exports.catalogue import Catalogue
 from onefold_common.exports.filtering import matching
 from onefold_common.exports.operators import check_filter
 from onefold_common.exports.subject import Subject
+from onefold_common.warehouse.protocol import Layout
 from onefold_common.warehouse.sql import named, query
-from tests.exports.gate import Gate, configure, select, where
+from tests.exports.gate import configure, select, where
 
 FIELDS = {"code": "@code", "city": "string", "spent": "decimal", "joined": "date", "vip": "boolean"}
 CONFIGURATION = configure({"crm": ("user", None, FIELDS)})
@@ -64,9 +65,10 @@ CASES = [
 
 
 def test_every_comparison(engine):
-    engine.create("crm", PEOPLE)
-    Gate(CONFIGURATION, engine).reconcile()
     with engine.open() as warehouse:
+        profiles = query("SELECT *, FALSE AS is_anonymous FROM @people", people=query(PEOPLE))
+        warehouse.prepare()
+        warehouse.append_all([(warehouse.external("bpp_users"), profiles, Layout())])
         subject = Subject(warehouse, CONFIGURATION)
         tests = [
             named(matching(Filter.model_validate(rule), subject, now()), f"t{number}")

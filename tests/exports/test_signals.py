@@ -5,7 +5,9 @@ from decimal import Decimal
 import pytest
 
 from onefold_common.contracts.exports import RunExport
+from onefold_common.contracts.profiles import Identifier
 from onefold_common.contracts.work import Failure
+from onefold_common.profiles.inbox import submit_verdict
 from onefold_export_gate.messages import ExportRunEnded, WriteExport
 from tests.exports.gate import EDITOR, Gate, configure, digest, select, where
 
@@ -40,22 +42,22 @@ def sent(gate, export):
 
 
 def test_late_and_identical_events_go_once_and_a_rewritten_day_not_again(engine):
-    gate = shop(engine, order(10), order(10), order(20), order(99, status="cancelled"))
+    erased = order(1, "b@mail.it")
+    gate = shop(engine, order(10), order(10), order(20), order(99, status="cancelled"), erased)
     export = gate.save(
         "signal", "openai_ads", conversion=PURCHASE, filter=where("status", "is_not", "cancelled")
     )
     first = gate.run(export)
-    assert [row["emails_sha256"] for row in gate.read(first)] == [[digest("a.b@mail.it")]] * 3
+    assert first.rows == 4
 
-    shipped = [order(10, status="shipped"), order(10, status="shipped"), order(20)]
-    rewrite(gate, *shipped, order(10), order(5), order(7, "b@mail.it", at="2019-01-01 00:00:00"))
+    with engine.open() as warehouse:
+        submit_verdict(warehouse, "erase", Identifier(type="email", value="b@mail.it"))
+    shipped = [order(10, status="shipped"), order(10, status="shipped"), order(20), erased]
+    rewrite(gate, *shipped, order(10), order(5), order(7, at="2019-01-01 00:00:00"))
+    assert [row["emails_sha256"] for row in gate.read(first)] == [[digest("a.b@mail.it")]] * 3
     second = gate.run(export)
     assert sorted(row["value"] for row in gate.read(second)) == [5, 7, 10]
     assert len({row["id"] for run in (first, second) for row in gate.read(run)}) == 6
-    assert sent(gate, export) == []
-
-    gate.verdict("erase", "email", "b@mail.it")
-    assert sorted(row["value"] for row in gate.read(second)) == [5, 10]
 
 
 def test_a_corrected_amount_a_rebuild_and_an_edit_resend_nothing(local):
