@@ -188,8 +188,8 @@ def test_an_empty_file_is_no_table_but_may_be_a_day_of_one(tmp_path):
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
-        (b"secret,b,c\n", "line 502, has 3 cells where the header has 2"),
-        (b"secret\n", "line 502, has 1 cells where the header has 2"),
+        (b"secret,b,c\n", "line 502, does not have the header's 2 cells, but 3"),
+        (b"secret\n", "line 502, does not have the header's 2 cells, but 1"),
         (b'1,"secret\n', "line 502, has a stray quote"),
         (b'1,"secret" agent\n', "line 502, has a stray quote"),
         ("1,secret caffè\n".encode("latin-1"), "line 502, is not UTF-8"),
@@ -209,7 +209,7 @@ def test_an_untidy_old_file_hides_no_fault_in_a_new_one(tmp_path):
     write(tmp_path / "t/a.csv", "id,name\r\n1,x\n \n")
     known = describe(tmp_path, "t")
     write(tmp_path / "t/b.csv", "id,name\n2,y,z\n3,y\n")
-    with pytest.raises(UnreadableTable, match="line 2, has 3 cells"):
+    with pytest.raises(UnreadableTable, match="line 2, does not have"):
         describe(tmp_path, "t", known)
 
 
@@ -224,4 +224,10 @@ def test_an_untidy_old_file_hides_no_fault_in_a_new_one(tmp_path):
 def test_other_faults(tmp_path, name, content, cause):
     write(tmp_path / name, content)
     with pytest.raises(UnreadableTable, match=cause):
+        describe(tmp_path, "t")
+
+
+def test_a_last_row_past_the_limit_is_refused_not_dropped(tmp_path):
+    write(tmp_path / "t.csv", "id,note\n" + "1,x\n" * 300 + "2," + "x" * 40_000_000 + "\n")
+    with pytest.raises(UnreadableTable, match="line 302, is longer than 16 MiB"):
         describe(tmp_path, "t")

@@ -73,6 +73,7 @@ def test_json_files_are_tables_only_if_they_hold_rows(tmp_path):
         ('{"id": "secret', "line 3, is not valid JSON"),
         ('"secret"', "line 3, is not a JSON object"),
         ('{"id": "secret", "id": 2}', "line 3, has a key twice"),
+        pytest.param('{"a":' * 3000 + "1" + "}" * 3000, "nested too deeply", id="deep"),
         ('{"ID": "secret"}', "two that differ only in case"),
     ],
 )

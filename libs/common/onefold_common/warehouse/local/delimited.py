@@ -15,7 +15,7 @@ from onefold_common.warehouse.local.layout import Layout, check_rows, find_layou
 from onefold_common.warehouse.local.listing import File
 from onefold_common.warehouse.local.nodes import Connection, call, cast, fetch, select_from, thinned
 from onefold_common.warehouse.local.readings import reading
-from onefold_common.warehouse.local.text import MAX_ROW_BYTES
+from onefold_common.warehouse.local.text import MAX_ROW_BYTES, ends_in_long_line
 from onefold_common.warehouse.sql import column, named, sql, union_all
 
 _READINGS = "readings"
@@ -32,7 +32,8 @@ class Delimited:
     def inspect(self, files: Sequence[File], before: Shape | None) -> Shape:
         if not self._by_layout(files):
             return Shape(before.columns, 0, before.notes) if before else Shape(())
-        if not (before and _LAX in before.notes):
+        # Of a last row that outgrows its buffer, DuckDB says nothing.
+        if not ((before and _LAX in before.notes) or any(map(ends_in_long_line, files))):
             with suppress(duckdb.InvalidInputException, duckdb.NotImplementedException):
                 return self._inspect(files, before, lax=False)
         for file in files:

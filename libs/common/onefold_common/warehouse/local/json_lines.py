@@ -31,7 +31,7 @@ from onefold_common.warehouse.local.structure import (
     merged,
     native_type,
 )
-from onefold_common.warehouse.local.text import MAX_ROW_BYTES, first_line, lines
+from onefold_common.warehouse.local.text import first_line, lines
 from onefold_common.warehouse.sql import column, named, query, union_all
 
 # Merging structures is slow, so one row stands for all that are built alike.
@@ -57,7 +57,7 @@ def is_document(table: str, files: Sequence[File]) -> bool:
     if len(files) > 1 or files[0].name.lower() != f"{table}.json".lower():
         return False
     try:
-        head = list(islice(filter(None, map(str.strip, lines(files[0]))), 2))
+        head = list(islice(filter(None, map(str.strip, lines(files[0], cut=True))), 2))
     except BadInput:
         return False
     return not head or (head[0].startswith("{") and not (head[1:] and head[0].endswith("}")))
@@ -75,7 +75,11 @@ class JsonLines:
             objects = call("read_json_objects", [file.pattern for file in alike], **options)
             summary = query(_STRUCTURE, objects=exp.Table(this=objects))
             ((found, count),) = fetch(self._connection, summary)
-            structure, rows = merged(structure, json.loads(found or "{}")), rows + (count or 0)
+            try:
+                structure = merged(structure, json.loads(found or "{}"))
+            except RecursionError:
+                raise broken(alike[0], "is nested too deeply", "Flatten it.") from None
+            rows += count or 0
             self._require_columns(alike, structure)
         if not structure:
             return Shape(())
@@ -110,8 +114,6 @@ class JsonLines:
         if self._start(file) == "[":
             return
         for number, line in enumerate(lines(file), 1):
-            if len(line) >= MAX_ROW_BYTES:
-                raise broken(file, f"is longer than {MAX_ROW_BYTES >> 20} MiB", _REMEDY, number)
             try:
                 row = json.loads(line, object_pairs_hook=tuple) if line.strip() else ()
             except (ValueError, RecursionError):

@@ -47,11 +47,7 @@ class Layout:
 
 def find_layout(file: File) -> Layout | None:
     """None if the file is blank."""
-    head = []
-    for line in lines(file):
-        head.append(line)
-        if len(head) >= _HEAD_LINES or len(line) >= MAX_ROW_BYTES:
-            break
+    head = list(islice(lines(file), _HEAD_LINES))
     try:
         parsed = {each: _rows(head, each) for each in _SEPARATORS}
     except csv.Error:
@@ -82,7 +78,7 @@ def check_rows(file: File, layout: Layout) -> int:
         for position, row in enumerate(reader):
             if position > layout.skip and _filled(row):
                 if len(row) < width or any(row[width:]):
-                    cause = f"has {len(row)} cells where the header has {width}"
+                    cause = f"does not have the header's {width} cells, but {len(row)}"
                     remedy = "Mend that row, and quote cells that hold a separator or a line break."
                     raise broken(file, cause, remedy, line)
                 count += 1

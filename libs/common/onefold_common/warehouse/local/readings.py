@@ -111,11 +111,11 @@ def _spelled(name: str, day: str, *day_formats: str) -> dict[str, Reading]:
 
 # A two-digit year is this century's. Larger ones are as likely to be births, and stay text.
 _YY = r"[0-3]\d"
-_NUMERIC_DAY = rf"\d\d?[-/]\d\d?[-/]\d{{4}}|\d\d?/\d\d?/{_YY}"
-_DOTTED_DAY = rf"\d\d?\.\d\d?\.\d{{4}}|\d\d\.\d\d\.{_YY}"  # nobody puts the month first so
+_D, _M = r"\d\d?", r"(0?\d|1[0-2])"
+_DOTTED = rf"{_D}\.{_M}\.\d{{4}}|\d\d\.[01]\d\.{_YY}"  # nobody puts the month first so
 _SPELLED = {
-    **_spelled(DAY_FIRST, f"{_NUMERIC_DAY}|{_DOTTED_DAY}", "%d %m %Y"),
-    **_spelled(MONTH_FIRST, _NUMERIC_DAY, "%m %d %Y"),
+    **_spelled(DAY_FIRST, rf"{_D}[-/]{_M}[-/]\d{{4}}|{_D}/{_M}/{_YY}|{_DOTTED}", "%d %m %Y"),
+    **_spelled(MONTH_FIRST, rf"{_M}[-/]{_D}[-/]\d{{4}}|{_M}/{_D}/{_YY}", "%m %d %Y"),
     **_spelled(
         "month named",
         r"(\d\d?[- ][A-Za-z]{3,9}[- ]|[A-Za-z]{3,9} \d\d?,? )\d{4}|\d\d?-[A-Za-z]{3}-" + _YY,

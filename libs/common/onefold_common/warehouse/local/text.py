@@ -1,6 +1,7 @@
 """A text file's lines, for finding its header and for saying where a fault lies."""
 
 import gzip
+import os
 import re
 import zlib
 from collections.abc import Iterator
@@ -12,8 +13,8 @@ MAX_ROW_BYTES = 16 << 20
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 
-def lines(file: File) -> Iterator[str]:
-    """With their line ends. Raises BadInput where the file stops being text."""
+def lines(file: File, *, cut: bool = False) -> Iterator[str]:
+    """With their line ends. Raises BadInput at one that is no text, or too long unless `cut`."""
     opener = gzip.open if file.gzipped else open
     try:
         with opener(
@@ -22,6 +23,9 @@ def lines(file: File) -> Iterator[str]:
             for number, line in enumerate(iter(lambda: stream.readline(MAX_ROW_BYTES), ""), 1):
                 if _NOT_TEXT.search(line):
                     raise broken(file, "is not UTF-8 text", "Save it as UTF-8.", number)
+                if len(line) == MAX_ROW_BYTES and not cut:
+                    cause = f"is longer than {MAX_ROW_BYTES >> 20} MiB"
+                    raise broken(file, cause, "Shorten that row.", number)
                 yield line
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise broken(file, "is not a whole gzip file", "Compress or copy it again.") from None
@@ -29,6 +33,14 @@ def lines(file: File) -> Iterator[str]:
         raise broken(file, f"cannot be opened: {error.strerror}", "Let onefold read it.") from None
 
 
+def ends_in_long_line(file: File) -> bool:
+    if file.gzipped or file.size <= MAX_ROW_BYTES:
+        return False
+    with file.path.open("rb") as stream:
+        stream.seek(-MAX_ROW_BYTES, os.SEEK_END)
+        return not re.search(rb"[\r\n]", stream.read().rstrip())
+
+
 def first_line(file: File) -> str:
     """The first that is not blank, stripped."""
-    return next(filter(None, map(str.strip, lines(file))), "")
+    return next(filter(None, map(str.strip, lines(file, cut=True))), "")
