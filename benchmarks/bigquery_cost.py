@@ -3,7 +3,7 @@
 Runs on the emulator. The bytes are computed from the columns and partitions that each statement
 reads, at BigQuery's logical sizes; nothing here has been billed by Google.
 
-    python -m benchmarks.bigquery_cost [--people 10000] [--steps]
+    python -m benchmarks.bigquery_cost [--people 2000] [--steps]
 """
 
 import argparse
@@ -66,7 +66,7 @@ def run(project, configuration, **options):
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("--people", type=int, default=10_000)
+    parser.add_argument("--people", type=int, default=2_000)
     parser.add_argument("--steps", action="store_true", help="list the costliest statements")
     arguments = parser.parse_args()
     with (
