@@ -111,7 +111,7 @@ def with_decoys(tables):
 zones {people.rows} unused
   id:seq label:words
 any 0 hidden
-  zone_id:ref(zones.id) batch_no:int(1,{people.rows}) row_num:seq points:int(1,{people.rows})
+  zone_id:ref(zones.id) batch_no:int(1,{people.rows}) num:seq points:int(1,{people.rows})
   rep_email:pick(a.neri@firm.example,b.roth@firm.example) trace_id:uuid
   referrer_id:other({people.name}.{key.name.replace(" ", "~")})|null60""")
     for table in tables.values():

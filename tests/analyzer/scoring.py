@@ -21,6 +21,9 @@ def draft_of(schema, folder, **options):
 def judged(source, expected):
     configuration = drafted(source)
     assert not blockers(configuration)
+    columns = (field for table in configuration.tables for field in table.identifier_fields)
+    proposals = (*configuration.tables, *configuration.identifier_types, *columns)
+    assert all(proposal.evidence for proposal in (*proposals, *configuration.user_model))
     return list(decisions(configuration.model_dump(), expected))
 
 

@@ -33,7 +33,9 @@ def test_names_in_another_language_change_nothing(name, language, tmp_path):
     assert not mistakes(judged(tmp_path, expected))
 
 
-@pytest.mark.parametrize("name", ["thelook", "versand_de", "two_systems", "segment", "loja_pt"])
+@pytest.mark.parametrize(
+    "name", ["thelook", "versand_de", "two_systems", "streaming", "hotel_fr", "autoescuela_es"]
+)
 def test_retyped_ids_and_decoy_keys_change_nothing(name, tmp_path):
     tables = mutations.with_decoys(mutations.retyped(schema(name), seed=1))
     assert not mistakes(judged(tmp_path, synthetic.write(tables, tmp_path, 3)))

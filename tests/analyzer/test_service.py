@@ -5,7 +5,6 @@ import threading
 
 import duckdb
 import pytest
-from redis import Redis
 
 from onefold_analyzer import handlers
 from onefold_analyzer.handlers import service
@@ -17,6 +16,7 @@ from onefold_common.messaging.effects import CancelJobs
 from tests.analyzer import synthetic
 from tests.analyzer.language_model import dutiful, language_model
 from tests.analyzer.scoring import identifiers
+from tests.support.redis_contents import everything_in
 from tests.support.system import eventually
 
 SHOP = """
@@ -125,26 +125,6 @@ def plant(path):
             CREATE VIEW broken AS SELECT CAST(latin AS INTEGER) AS id FROM customers""")
 
 
-def everything_in(redis):
-    readers = {
-        b"string": redis.get,
-        b"hash": redis.hgetall,
-        b"set": redis.smembers,
-        b"stream": redis.xrange,
-        b"list": lambda key: redis.lrange(key, 0, -1),
-        b"zset": lambda key: redis.zrange(key, 0, -1),
-        b"none": lambda key: None,
-    }
-
-    def flat(held):
-        if isinstance(held, dict | list | tuple | set):
-            return b" ".join(map(flat, held.items() if isinstance(held, dict) else held))
-        return held or b""
-
-    held = [(key, readers[redis.type(key)](key)) for key in redis.scan_iter()]
-    return flat(held).decode(errors="replace")
-
-
 async def test_no_value_reaches_the_model_a_message_redis_or_a_log(
     system, tmp_path, redis_url, capfd, caplog
 ):
@@ -156,13 +136,12 @@ async def test_no_value_reaches_the_model_a_message_redis_or_a_log(
     assert identifiers(completed.configuration)["email"] >= {"customers.email", "orders.buyer"}
     assert completed.configuration.tables[0].skipped  # the view's error quotes a value
 
-    with Redis.from_url(redis_url) as redis:
-        places = {
-            "requests": "\n".join(server.raw),
-            "messages": "\n".join(message.model_dump_json() for message in running.seen),
-            "Redis": everything_in(redis),
-            "logs": "".join(capfd.readouterr()) + caplog.text,
-        }
+    places = {
+        "requests": "\n".join(server.raw),
+        "messages": "\n".join(message.model_dump_json() for message in running.seen),
+        "Redis": everything_in(redis_url).decode(errors="replace"),
+        "logs": "".join(capfd.readouterr()) + caplog.text,
+    }
     assert all("devanagari_code" in places[name] for name in ("requests", "messages"))
     assert "AnalysisCompleted" in places["Redis"]
     for name, text in places.items():

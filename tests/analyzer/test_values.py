@@ -35,7 +35,7 @@ def analysed(tmp_path):
             f"strftime({WHEN}, '{form}')"
             for form in (
                 "%Y-%m-%dT%H:%M:%SZ", "%d/%m/%Y", "%-m/%-d/%Y %-I:%M %p", "%d.%m.%Y %H:%M:%S",
-                "%Y/%m/%d", "%b %d, %Y", "%d %B %Y", "%d-%b-%Y",
+                "%Y/%m/%d", "%b %d, %Y", "%d %B %Y", "%d-%b-%Y", "%m/%d/%y",
             )
         ),
     ],

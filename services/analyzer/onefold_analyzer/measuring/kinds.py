@@ -18,6 +18,7 @@ MASK_PUNCTUATION = r" @.,:/_+#()\-"
 
 _CLOCK = r"(?:[ T,]+\d\d?:\d\d.*)?"
 _DAY, _MONTH, _YEAR = r"(?:1[3-9]|2\d|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:19|20)\d\d"
+_LAST_YEAR = rf"(?:[-/.]{_YEAR}|/\d\d)"  # `1.2.10` is a version
 _MONTH_NAME = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _EXTENSION = r"(?: ?(?:x|ext\.?) ?\d+)?"
 
@@ -34,9 +35,9 @@ _KINDS = {
     rf"|(?:1[-. ])?[2-9]\d\d[-. ]\d{{3}}[-. ]\d{{4}}|0\d(?:[-. ]\d\d){{4}}"
     rf"|0[1-9]\d{{0,3}}[ /]\d{{3,8}}(?: \d{{2,4}}){{0,2}}){_EXTENSION}",
     "digits": r"\d+",
-    "either_first": rf"{_MONTH}[-/.]{_MONTH}[-/.]{_YEAR}{_CLOCK}",
-    "day_first": rf"{_DAY}[-/.]{_MONTH}[-/.]{_YEAR}{_CLOCK}",
-    "month_first": rf"{_MONTH}[-/.]{_DAY}[-/.]{_YEAR}{_CLOCK}",
+    "either_first": rf"{_MONTH}[-/.]{_MONTH}{_LAST_YEAR}{_CLOCK}",
+    "day_first": rf"{_DAY}[-/.]{_MONTH}{_LAST_YEAR}{_CLOCK}",
+    "month_first": rf"{_MONTH}[-/.]{_DAY}{_LAST_YEAR}{_CLOCK}",
     "year_first": rf"{_YEAR}[/.]{_MONTH}[/.]\d\d?{_CLOCK}",
     "month_name": rf"(?:\d\d?[- ]{_MONTH_NAME}[- ]|{_MONTH_NAME} \d\d?, ){_YEAR}{_CLOCK}",
     "address": r"\d{1,3}(?:\.\d{1,3}){3}|(?:[0-9a-f]{0,4}:){3,7}[0-9a-f]{0,4}|(?:https?://|/).*",

@@ -1,6 +1,7 @@
 """What a field could be, judged on its own. Where there are no rows, names and types decide."""
 
 from onefold_analyzer.facts import NUMBERED, RANDOM, FieldFacts
+from onefold_common.words import words
 
 _KEY_TYPES = ("string", "integer", "float", "decimal", "bytes")
 _KEY_KINDS = (*NUMBERED, *RANDOM, "grouped", "word")
@@ -61,6 +62,9 @@ def could_be_key(field: FieldFacts) -> bool:
         return False
     if leaf.has("moment", "day") and field.hinted("time") >= 0.5:
         return False
+    plural = words(field.path.name)[-1:] == tuple(f"{word}s" for word in leaf.spelling[-1:])
+    if plural and field.kind == "integer" and leaf.noun == "person" and not leaf.has("key"):
+        return False  # `guests` and `active_users` are counts
     if leaf.has(*_DESCRIPTIVE):
         numbers_something = leaf.has("key") and leaf.noun is not None and not leaf.has("measure")
         hashed = field.kind in ("hex", "digest") and leaf.has("attribute", "personal")

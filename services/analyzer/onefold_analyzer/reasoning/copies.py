@@ -6,6 +6,8 @@ from onefold_analyzer.facts import Facts, TableFacts
 def copies(facts: Facts) -> dict[TableFacts, str]:
     """Each copy, with the reason for taking it as one."""
     found = {table: "onefold wrote it." for table in facts.tables if _is_own_output(table)}
+    loaders = (t for t in facts.tables if t.title.startswith("_") and t.name.has("loaded"))
+    found |= dict.fromkeys(loaders, "It is a loading tool's own table.")
     tables = sorted((t for t in facts.tables if t not in found and t.fields), key=_originality)
     columns = {table: {field.path.name.lower() for field in table.fields} for table in tables}
     for at, table in enumerate(tables):

@@ -80,7 +80,14 @@ class Keys:
         if not any(key.name.noun for key in named) and table.fields[:1] == leading:
             named = leading + named
         nameless = [key for key in unique if people and not key.name.terms and key.kind != "ga"]
-        return list(dict.fromkeys((named or leading) + nameless))
+        return _one_counter(list(dict.fromkeys((named or leading) + nameless)))
+
+
+def _one_counter(keys: list[FieldFacts]) -> list[FieldFacts]:
+    """Of several keys that run 1, 2, 3…, the others only number the rows."""
+    counters = [key for key in keys if key.counts_rows and key.kind == "integer"]
+    real = min(counters, key=lambda key: not key.name.nouns, default=None)
+    return [key for key in keys if key not in counters or key is real or key.name.nouns]
 
 
 def _named_as_own(key: FieldFacts) -> bool:
@@ -88,7 +95,8 @@ def _named_as_own(key: FieldFacts) -> bool:
     if name.has("other", "party") and not name.topics <= table.topics:
         return False
     if name.noun is None:
-        return name.has("key") and len(name.segments) == 1 and not name.has("system")
+        stray = key.counts_rows and "id" not in name.spelling and key not in key.table.fields[:2]
+        return name.has("key") and len(name.segments) == 1 and not name.has("system") and not stray
     return name.concept == table.concept and name.has("key")
 
 

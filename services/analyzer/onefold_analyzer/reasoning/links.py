@@ -45,6 +45,8 @@ def _with_overlap(child: FieldFacts, parent: FieldFacts, facts: Facts, keys: Key
     mixed = {keys.referents[child].kind, keys.referents[parent].kind} == {"device", "person"}
     if mixed and (child in keys.own or facts.overlap(child, parent).share < 0.5):
         return None  # some tools fall back on a device's id where they lack a person's
+    if child.table is parent.table and child.counts_rows:
+        return None
     case = Case(_PRIOR)
     named = by_names.weigh(case, child, parent, keys)
     beyond_chance = by_values.weigh(case, child, parent, facts, keys, named)

@@ -42,6 +42,9 @@ def _stated(group: Group, facts: Facts, keys: Keys) -> Meaning | None:
     members = group.members
     if any(member.share("ga") >= 0.6 for member in members):
         return Meaning("device", "Its values are Google Analytics client ids.", "ga_client_id")
+    named = [member for member in members if member.name.terms]
+    if named and all(map(_is_hashed_email, named)):
+        return Meaning("email", "It holds email addresses, hashed in another way than SHA-256.")
     homes = {keys.subjects[home.table].kind: home.table.title for home in reversed(group.homes)}
     homes.pop("unknown", None)
     meaning = _by_home(homes) if homes else _by_names(members, facts, keys)
@@ -73,8 +76,6 @@ def _by_names(members: list[FieldFacts], facts: Facts, keys: Keys) -> Meaning | 
     only_clients = all("client" in m.name.spelling for m in members if votes[m] == "person")
     if kind == "device" or (tally["device"] and only_clients):
         return Meaning("device", "Its name says that it identifies a browser or a device.")
-    if any(map(_is_hashed_email, members)):
-        return Meaning("email", "It holds email addresses, hashed in another way than SHA-256.")
     if kind in ("person", "document"):
         return Meaning("person", "Its name says that it identifies a person.")
     holder = next((m for m in members if m.unique and keys.subjects[m.table].people), None)
@@ -93,11 +94,13 @@ def _by_names(members: list[FieldFacts], facts: Facts, keys: Keys) -> Meaning | 
 def _is_hashed_email(member: FieldFacts) -> bool:
     leaf = member.name.leaf
     named = leaf.has("email") and not leaf.has("key") and leaf.noun in (None, "person", "party")
-    return named and member.kind == "hex"
+    return named and member.kind == "hex" and member.distinct > 12
 
 
 def _vote(member: FieldFacts, keys: Keys) -> str | None:
     name = member.name
+    if member in keys.own and not name.nouns:
+        return None  # it has only its table's word for what it numbers
     if name.leaf.has("device") and name.noun == "unknown" and member.kind in RANDOM:
         return "device"  # such as `device_fingerprint`
     if name.noun is None and name.has("system") and name.has("key"):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from onefold_analyzer.facts import Facts, FieldFacts, TableFacts
+from onefold_analyzer.reasoning.candidates import is_email, is_phone
 from onefold_analyzer.reasoning.contacts import main_email
 from onefold_analyzer.reasoning.groups import Groups
 from onefold_analyzer.reasoning.subjects import Subject, has_personal_details
@@ -28,15 +29,25 @@ def demote_outsiders(facts: Facts, subjects: Subjects, groups: Groups) -> None:
 
 
 def _logs(subjects: Subjects, pointers: Pointers) -> Iterator[TableFacts]:
-    """Tables that only their addresses made look like lists of people."""
+    """Tables that only an address, or only a name, made look like lists of people."""
     for table, subject in subjects.items():
-        if subject.people and _says_nothing(table) and not has_personal_details(table):
-            targets = (to for column, to in pointers[table] if not column.unique)
+        reachable = any(f.unique and (is_email(f) or is_phone(f)) for f in table.fields)
+        if (
+            subject.people
+            and _says_nothing(table)
+            and not (reachable and has_personal_details(table))
+        ):
+            targets = (to for column, to in pointers[table] if not column.unique and _own(column))
             if any(
-                subjects[to].people and has_personal_details(to) and not _much_fewer(to, table)
+                subjects[to].certain
+                or (subjects[to].people and has_personal_details(to) and not _much_fewer(to, table))
                 for to in targets
             ):
                 yield table
+
+
+def _own(pointer: FieldFacts) -> bool:
+    return not pointer.name.has("staff", "other")
 
 
 def _servers(
@@ -64,7 +75,9 @@ def _sidelists(
         assert main
         impersonal = table.name.concept not in (None, "user") and not has_personal_details(table)
         short = table.rows * 2 * MUCH_FEWER <= main.rows and not table.blind
-        linked = any(to is main for _, to in pointers[table]) or _share_people(table, main, facts)
+        linked = any(
+            to is main and _own(column) for column, to in pointers[table]
+        ) or _share_people(table, main, facts)
         in_a_role = table.name.noun in ("party", "other") and subjects[main].certain
         users = {subjects[by].kind for by in pointers for _, to in pointers[by] if to is table}
         in_a_role |= users == {"thing"} and _says_nothing(table) and table is not main

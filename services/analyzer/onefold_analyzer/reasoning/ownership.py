@@ -9,7 +9,8 @@ _OUTSIDERS = ("staff", "company")
 def refuse_other_peoples(claims: list[Claim], found: Findings) -> None:
     """Judges each of one table's claims on its own."""
     for claim in claims:
-        if claim.names_somebody and not claim.vouched and claim.field not in found.keys.own:
+        own = claim.field in found.keys.own and found.kind(claim.field.table) != "other"
+        if claim.names_somebody and not claim.vouched and not own:
             reason = _by_name(claim, found) or _by_values(claim, found)
             if reason:
                 claim.refuse(reason)

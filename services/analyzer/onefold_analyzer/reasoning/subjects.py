@@ -74,9 +74,13 @@ def subject_of(table: TableFacts, stand_in: str | None) -> Subject:
 def _lists_others(table: TableFacts) -> bool:
     """Such as referrals or emergency contacts: each row names a customer and somebody else."""
     gifts = table.name.concept == "gift" and table.name.concepts("other") == {"gift"}
-    pointers = (f for f in table.fields if f.name.has("person", "other") and f.name.has("key"))
-    own = (f for f in pointers if f.name.concept != table.name.concept or not f.unique)
-    return table.name.has("other") and not gifts and any(own)
+    customers = (
+        (key.name.noun == "person" and key.name.concept != table.name.concept)
+        or (key.name.noun == "other" and key.name.concept == table.name.concept and not key.unique)
+        for key in table.fields
+        if key.name.has("key")
+    )
+    return table.name.has("other") and not gifts and any(customers)
 
 
 def _looks_personal(table: TableFacts) -> bool:

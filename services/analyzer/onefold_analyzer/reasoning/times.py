@@ -116,6 +116,8 @@ def _format(field: FieldFacts, region: str | None) -> str | None:
         form = date[1].join(("%m", "%d", "%Y"))
     else:
         form = date[1].join(("%d", "%m", "%Y"))
+    if date[0].endswith("/99") and field.kind != "year_first":
+        form = form.replace("%Y", "%y")
     rest = field.shape[date.end() :]
     if not rest:
         return form
