@@ -14,26 +14,13 @@ from onefold_common.warehouse.local.readings import (
     POINT,
     READINGS,
 )
-from onefold_common.warehouse.sql import column, query
+from onefold_common.warehouse.sql import column, query, sql
 from onefold_common.words import words
 
 EMPTY, TEXT = "empty", "text"
 _GUESS_ROWS = 200
+_CHECKS_PER_PASS = 200  # DuckDB plans a query in time that grows with the square of these
 _ID_WORDS = {"id", "cid", "uid", "clientid", "cookie", "code", "key", "ga", "phone", "mobile"}
-
-# Cells are stacked into one column, so that a wide table's query is no longer than a narrow one's.
-# 123.4560 beside 98.76 is a client id. Padded to one length, they would be measurements.
-_MISFITS = r"""
-    SELECT COUNT(*), COALESCE(
-        ANY_VALUE(CASE WHEN text IS NULL THEN NULL WHEN @fits THEN NULL
-                       WHEN NOT @missing THEN text END),
-        IF(MIN(decimals) = MAX(decimals), NULL,
-           ANY_VALUE(CASE WHEN decimals > 3
-                          THEN IF(REGEXP_CONTAINS(text, r'\.\d\d+[1-9]0+$'), text, NULL) END)))
-    FROM (SELECT *, IF(test IN (@points), LENGTH(text) - NULLIF(STRPOS(text, '.'), 0), NULL)
-                        AS decimals
-          FROM (SELECT @trials AS trial, @tests AS test, @texts AS text FROM @rows))
-    GROUP BY trial ORDER BY trial"""
 
 
 def still_possible(before: str) -> list[str]:
@@ -93,7 +80,8 @@ def _fitting(
         ]
         if count is not None and not trials:
             return best, count
-        count, answers = _misfits(connection, rows, [*trials, *((n, EMPTY) for n in unseen)])
+        checks = [_misfit(name, kind) for name, kind in trials] + [_any_value(n) for n in unseen]
+        count, answers = _aggregated(connection, rows, checks)
         for (name, kind), misfit in zip(trials, answers, strict=False):
             if misfit is None:
                 proved.add((name, kind))
@@ -103,6 +91,18 @@ def _fitting(
             if value is not None:
                 left[name] = _matching(possible[name], [value])
         unseen = []
+
+
+def _aggregated(
+    connection: Connection, rows: exp.Query, checks: Sequence[exp.Expr]
+) -> tuple[int, list[str | None]]:
+    answers: list[str | None] = []
+    for start in range(0, len(checks) or 1, _CHECKS_PER_PASS):
+        some = checks[start : start + _CHECKS_PER_PASS]
+        summary = exp.Select(expressions=[sql("COUNT(*)"), *some])
+        ((count, *found),) = fetch(connection, summary.from_(rows.subquery(), copy=False))
+        answers += found
+    return count, answers
 
 
 def _habit(kind: str) -> str:
@@ -121,38 +121,38 @@ def _matching(kinds: Iterable[str], values: Iterable[str]) -> list[str]:
     return [kind for kind in kinds if all(map(READINGS[kind].regex.fullmatch, values))]
 
 
-def _misfits(
-    connection: Connection, rows: exp.Query, trials: Sequence[tuple[str, str]]
-) -> tuple[int, list[str | None]]:
-    """The number of rows, and for each column and reading a value that does not fit, if any."""
-    if not trials:
-        return fetch(connection, query("SELECT COUNT(*) FROM @rows", rows=rows))[0][0], []
-    tests = [(kind, _is_id(name)) for name, kind in trials]
-    distinct = list(dict.fromkeys(tests))
-    cases = [exp.If(this=exp.convert(n), true=_fits(*test)) for n, test in enumerate(distinct)]
-    found = query(
-        _MISFITS,
-        rows=rows,
-        trials=call("unnest", list(range(len(trials)))),
-        tests=call("unnest", [distinct.index(test) for test in tests]),
-        texts=call("unnest", [column(name) for name, _ in trials]),
-        fits=exp.Case(this=column("test"), ifs=cases),
-        missing=call("regexp_full_match", column("text"), MISSING),
-        points=[n for n, (kind, _) in enumerate(distinct) if kind == POINT] or [-1],
-    )
-    answers = fetch(connection, found)
-    return answers[0][0], [misfit for _, misfit in answers]
+def _any_value(name: str) -> exp.Expr:
+    text = column(name)
+    return sql("ANY_VALUE(IF(@missing, NULL, @text))", missing=_is_missing(text), text=text)
 
 
-def _is_id(name: str) -> bool:
-    return bool(_ID_WORDS.intersection(words(name)[-1:]))
+def _is_missing(text: exp.Expr) -> exp.Expr:
+    return call("regexp_full_match", text, MISSING)
 
 
-def _fits(kind: str, is_id: bool) -> exp.Expr:
-    if kind == EMPTY:
-        return exp.false()
-    fits = READINGS[kind].fits(column("text"))
-    if is_id and READINGS[kind].type == "float":
+def _misfit(name: str, kind: str) -> exp.Expr:
+    """A value that the reading cannot hold; NULL if there is none."""
+    text, reading = column(name), READINGS[kind]
+    fits = reading.fits(text)
+    if reading.type == "float" and _ID_WORDS.intersection(words(name)[-1:]):
         # 123.0 is an id that passed through a float. 123.45 is an id with a dot in it.
-        return exp.and_(fits, call("regexp_full_match", column("text"), r" *-?\d+([.,]0*)? *"))
-    return fits
+        whole = call("regexp_full_match", text, r" *-?\d+([.,]0*)? *")
+        fits = exp.and_(fits, whole, copy=False)
+    misfit = sql(
+        "ANY_VALUE(CASE WHEN @text IS NULL THEN NULL WHEN @fits THEN NULL "
+        "WHEN NOT @missing THEN @text END)",
+        text=text,
+        fits=fits,
+        missing=_is_missing(text),
+    )
+    if kind != POINT:
+        return misfit
+    # 123.4560 beside 98.76 is a client id. Padded to one length, they would be measurements.
+    return sql(
+        r"""COALESCE(@misfit, IF(MIN(@decimals) = MAX(@decimals), NULL,
+                ANY_VALUE(IF(@decimals > 3 AND REGEXP_CONTAINS(@text, r'\.\d\d+[1-9]0+$'),
+                             @text, NULL))))""",
+        misfit=misfit,
+        text=text,
+        decimals=sql("LENGTH(@text) - NULLIF(STRPOS(@text, '.'), 0)", text=text),
+    )
