@@ -74,3 +74,44 @@ def test_an_erasure_outlives_start_over_and_new_type_names(bench):
 def test_a_shared_identifier_erases_nobody(bench):
     with pytest.raises(BadInput, match="names nobody"):
         bench.submit("erase", "email", COUNTER)
+
+
+def test_the_five_who_remain_at_a_counter_are_not_merged(tmp_path):
+    bench = Workbench(tmp_path)
+    bench.write("events", [{"id": f"u{n}", "code": f"u{n}", "email": COUNTER} for n in range(6)])
+    bench.reconcile(datasource="one")
+    bench.submit("erase", "code", "u0")
+    for datasource in ("one", "two"):
+        bench.reconcile(datasource=datasource)
+        assert bench.groups() == "u1 | u2 | u3 | u4 | u5"
+
+
+def test_history_brings_back_nothing_that_is_theirs_alone(tmp_path):
+    bench = Workbench(tmp_path)
+    bench.write("events/new", [{"id": "now", "code": "anna"}, {"id": "bob", "code": "bob"}])
+    bench.reconcile()
+    bench.submit("erase", "code", "anna")
+    bench.apply()
+    bench.write("events/old", [
+        {"id": "login", "code": "anna", "email": "second@x.it", "cookie": "tablet"},
+        {"id": "letter", "email": "second@x.it", "cookie": "laptop"},
+        {"id": "visit", "cookie": "laptop"},
+        {"id": "bob's tablet", "code": "bob", "cookie": "tablet"},
+        {"id": "till", "code": "anna", "email": COUNTER},
+        *({"id": f"guest{n}", "email": COUNTER, "cookie": f"g{n}"} for n in range(30)),
+    ])  # fmt: skip
+    for full in (False, True):
+        bench.reconcile(full=full)
+        assert bench.ids().keys() == {"bob", "bob's tablet", *(f"guest{n}" for n in range(30))}
+
+
+@pytest.mark.parametrize("stored", [["bare"], ["bare", "plain"]])
+def test_a_phone_hashed_without_its_plus_is_erased_by_its_other_form(tmp_path, stored):
+    forms = {"plain": "+393471234567", "bare": sha256(b"393471234567").hexdigest()}
+    bench = Workbench(tmp_path)
+    rows = [{"id": form, "phone": forms[form], "code": "anna"} for form in stored]
+    bench.write("events", [*rows, {"id": "hers", "code": "anna"}, {"id": "bob", "code": "bob"}])
+    bench.reconcile()
+    bench.submit("erase", "phone", forms["bare" if "plain" in stored else "plain"])
+    assert bench.apply().erased == 1
+    assert bench.groups() == "bob"

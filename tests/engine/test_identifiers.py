@@ -5,7 +5,8 @@ from hashlib import sha256
 import duckdb
 import pytest
 
-from onefold_common.identifiers import junk
+from onefold_common.identifiers import fingerprints, junk
+from onefold_common.profiles.state import read_ledger
 from tests.engine.workbench import Workbench, configure
 
 FORMATS = ["text", "email", "phone", "salesforce_id", "ga_client_id"]
@@ -125,7 +126,10 @@ COLLIDING = ["aaaaaaa1bbbbbbb0", "aaaaaaaObbbbbbb2"]
 
 @pytest.mark.parametrize("same_row_shape", [True, False])
 @pytest.mark.parametrize("in_one_run", [True, False])
-def test_a_hash_collision_merges_nobody_and_changes_no_id(bench, same_row_shape, in_one_run):
+def test_a_hash_collision_merges_nobody_and_changes_no_id(
+    bench, monkeypatch, same_row_shape, in_one_run
+):
+    monkeypatch.setattr(fingerprints, "realigned", lambda text: text)
     assert duckdb.execute("SELECT hash($1) = hash($2)", COLLIDING).fetchall() == [(True,)]
     bench.write("events/1", [{"id": "a", "code": COLLIDING[0]}, {"id": "c", "email": "c@x.it"}])
     if not in_one_run:
@@ -137,3 +141,17 @@ def test_a_hash_collision_merges_nobody_and_changes_no_id(bench, same_row_shape,
     bench.reconcile()
     assert bench.groups() == "a | b | c"
     assert before.items() <= bench.ids().items()
+    with bench.warehouse() as warehouse:
+        assert read_ledger(warehouse).salt == 1
+
+
+def test_values_that_duckdbs_hash_confuses_are_told_apart_also_in_turn(bench):
+    bench.write("events", [{"id": "row", "code": COLLIDING[0]}])
+    bench.reconcile()
+    first = bench.ids()
+    bench.submit("erase", "code", COLLIDING[1])
+    bench.apply()
+    assert bench.ids() == first
+    bench.write("events", [{"id": "row", "code": COLLIDING[1]}])
+    bench.reconcile()
+    assert bench.ids() == {}

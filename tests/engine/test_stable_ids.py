@@ -72,3 +72,13 @@ def test_a_rebuild_keeps_ids_and_a_new_start_reuses_none(bench):
     bench.reconcile(datasource="two")
     assert bench.groups() == "a | b"
     assert not set(bench.ids().values()) & set(old.values())
+
+
+def test_an_account_that_replaces_another_on_a_device_gets_an_id_of_its_own(bench):
+    bench.write("events", [{"id": "row", "code": "anna", "cookie": "tablet"}])
+    bench.reconcile()
+    annas = bench.ids()["row"]
+    bench.write("events", [{"id": "row", "code": "bob", "cookie": "tablet"}])
+    bench.reconcile()
+    assert bench.ids()["row"] not in (annas, None)
+    assert merges(bench) == {}

@@ -143,6 +143,14 @@ def test_a_first_run_on_a_broken_table_is_refused_and_leaves_nothing(shop, break
     assert not shop.target.exists()
 
 
+def test_a_first_reconciliation_does_not_pass_over_a_broken_event_table(shop):
+    damage_a_page(shop)
+    (shop.source / "crm.parquet").rename(shop.source / "events/2.parquet")
+    shop.write("crm", [{"id": "account", "code": "u1"}])
+    with pytest.raises(BadInput, match="events"):
+        shop.reconcile(first=True)
+
+
 def test_new_tables_columns_and_identifiers_join_without_a_rebuild(shop):
     shop.reconcile()
     before = shop.ids()

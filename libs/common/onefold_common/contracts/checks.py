@@ -6,11 +6,11 @@ from typing import Literal
 
 from onefold_common.contracts.base import Contract
 from onefold_common.contracts.configuration import Configuration, Table, TableField, UserField
-from onefold_common.contracts.user_model import RESERVED_NAMES, shared_type
+from onefold_common.contracts.user_model import RESERVED_NAMES, SPELLED_FLAGS, shared_type
 from onefold_common.errors import BadInput
 
 _NUMBERS = ("integer", "decimal", "float")
-_FLAGS = ("boolean", "integer", "string")  # consent is often 0/1 or Y/N
+_FLAGS = ("boolean", *SPELLED_FLAGS)
 _TYPES_FOR_RULE = {"sum": _NUMBERS, "any": _FLAGS, "all": _FLAGS}
 _NAMED_AT_MOST = 5
 

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from onefold_common.contracts.base import Contract
 
 DataType = Literal[
@@ -34,4 +36,5 @@ class SourceTable(Contract):
     partition_column: str | None = None
     withheld: tuple[str, ...] = ()  # columns under a policy tag: not in `columns`, never read
     types_inferred: bool = False  # read from text, so new rows may widen a column's type
-    notes: dict[str, str] = {}  # the source's own memory of how to read it; never data values
+    # The source's own memory of how to read it. Never data values.
+    notes: dict[str, str] = Field(default_factory=dict)

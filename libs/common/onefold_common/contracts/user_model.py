@@ -10,6 +10,7 @@ from onefold_common.contracts.configuration import Configuration, Rule, Table, T
 from onefold_common.words import listed, words
 
 RESERVED_NAMES = frozenset({"bpp_user_id", "is_anonymous"})
+SPELLED_FLAGS = ("integer", "decimal", "float", "string")  # 0 and 1, 0.0 and 1.0, Y and N
 
 # Each family runs from its narrowest type to the one that can hold all the others.
 _FAMILIES: tuple[tuple[DataType, ...], ...] = (
@@ -56,7 +57,7 @@ def plain_name(field: TableField) -> str:
 def consent_rule(field: TableField) -> Rule | None:
     """The rule under which one opt-out wins, if the field's name says that it records consent."""
     name = plain_name(field)
-    spelled_out = field.data_type in ("integer", "string") and not _ABOUT_CONSENT.search(name)
+    spelled_out = field.data_type in SPELLED_FLAGS and not _ABOUT_CONSENT.search(name)
     if field.identifier_type or not (field.data_type == "boolean" or spelled_out):
         return None
     return "any" if _OPT_OUT.search(name) else "all" if _CONSENT.search(name) else None

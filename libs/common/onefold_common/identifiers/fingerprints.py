@@ -9,8 +9,11 @@ from onefold_common.warehouse.sql import sql
 PROOF_BITS = 24
 
 
-def fingerprint(values: Sequence[exp.Expr | str | int], salt: int = 0) -> exp.Expr:
+def fingerprint(
+    texts: Sequence[exp.Expr], others: Sequence[exp.Expr | str | int] = (), salt: int = 0
+) -> exp.Expr:
     """64 bits for several values. A collision is answered with the next salt."""
+    values = [*others, *texts, *map(realigned, texts)]
     # The JSON holds the names too, so they must not be those of whichever columns are passed.
     members = [
         exp.PropertyEQ(this=exp.to_identifier(f"v{place}"), expression=sql("@value", value=value))
@@ -22,12 +25,17 @@ def fingerprint(values: Sequence[exp.Expr | str | int], salt: int = 0) -> exp.Ex
     return sql("FARM_FINGERPRINT(@together)", together=together)
 
 
+def realigned(text: exp.Expr) -> exp.Expr:
+    """DuckDB's hash often misses two changes eight bytes apart, but not at both alignments."""
+    return sql("SUBSTR(@text, 5)", text=text)
+
+
 def node(type_name: exp.Expr | str, comparable: exp.Expr, salt: int) -> exp.Expr:
     """An identifier's key in the graph."""
     return sql(
         "IF(@value IS NULL, NULL, @key)",
         value=comparable,
-        key=fingerprint([type_name, comparable], salt),
+        key=fingerprint([comparable], [type_name], salt),
     )
 
 
@@ -47,4 +55,4 @@ def erasure_digest(comparable: exp.Expr) -> exp.Expr:
 
 def probe() -> exp.Expr:
     """Changes if the engine's hash does."""
-    return fingerprint([1, "short", "a value that is too long to be inlined"])
+    return fingerprint([], [1, "short", "a value that is too long to be inlined"])

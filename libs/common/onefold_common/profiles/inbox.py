@@ -19,7 +19,7 @@ def submit_verdict(warehouse: Warehouse, verdict: Verdict, identifier: Identifie
             "That identifier is set aside, so it names nobody.",
             "Erase the person by another of their identifiers.",
         )
-    row = (uuid.uuid4().hex, time.time_ns(), verdict, identifier.type, found.value)
-    rows = literal_rows(warehouse, SHAPES[INBOX], [row])
+    entry = (uuid.uuid4().hex, time.time_ns(), verdict, identifier.type)
+    rows = literal_rows(warehouse, SHAPES[INBOX], [(*entry, value) for value in found.values])
     warehouse.append_all([(warehouse.internal(INBOX), rows, Layout())])
-    return row[0]
+    return entry[0]

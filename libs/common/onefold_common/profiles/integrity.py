@@ -7,30 +7,33 @@ from onefold_common.contracts.configuration import Configuration, Table
 from onefold_common.contracts.runs import SourceProblem
 from onefold_common.contracts.user_model import shared_type
 from onefold_common.errors import UnreadableTable
-from onefold_common.profiles.state import read_ledger
+from onefold_common.profiles.state import Ledger, read_ledger
 from onefold_common.warehouse.fields import FieldPath, fields, find_field
 from onefold_common.warehouse.protocol import Source, Warehouse
 
+_NEVER_FILLED = '"NULL"'  # Parquet's type for a column without a value
 _KEPT = "Until then the table keeps its last good state."
 
 
 def check_source(warehouse: Warehouse, configuration: Configuration) -> list[SourceProblem]:
-    ledger = read_ledger(warehouse)
-    copied = {name: stored.source for name, stored in ledger.tables.items()} if ledger else {}
-    return inspect_source(warehouse.source, configuration, copied)[1]
+    return inspect_source(warehouse.source, configuration, read_ledger(warehouse))[1]
 
 
 def inspect_source(
     source: Source,
     configuration: Configuration,
-    copied: dict[str, SourceTable],
+    ledger: Ledger | None,
     *,
     afresh: bool = False,
 ) -> tuple[dict[str, SourceTable], list[SourceProblem]]:
     """The used tables that are sound, and what is wrong with the others.
 
-    `afresh` takes each table as it is now, and asks only for the columns that a run needs.
+    `afresh` takes each table as it is now, whatever its copy holds.
     """
+    copied = {name: stored.source for name, stored in ledger.tables.items()} if ledger else {}
+    accepted = (
+        {t.name: t for t in ledger.configuration.tables if t.name in copied} if ledger else {}
+    )
     present = set(source.tables())
     sound, problems = {}, []
     for table in configuration.used_tables:
@@ -47,8 +50,8 @@ def inspect_source(
         except UnreadableTable as error:
             problems.append(unreadable(error, table.name in copied))
             continue
-        needed = _needed(configuration, table, every_field=not (afresh and table.name in copied))
-        if found := list(_differences(live, before, needed)):
+        needed = _needed(configuration, table, accepted.get(table.name))
+        if found := list(_differences(table, live, before, needed)):
             problems += found
         else:
             sound[table.name] = live
@@ -64,8 +67,10 @@ def _remedy(action: str, was_copied: bool) -> str:
     return f"{action} {_KEPT}".strip() if was_copied else action
 
 
-def _needed(configuration: Configuration, table: Table, *, every_field: bool) -> list[str]:
-    names = [field.name for field in table.fields if every_field or field.identifier_type]
+def _needed(configuration: Configuration, table: Table, accepted: Table | None) -> list[str]:
+    """What a run reads by name, and the fields that no earlier run has seen listed."""
+    seen = {field.name for field in accepted.fields} if accepted else set()
+    names = [f.name for f in table.fields if f.identifier_type or f.name not in seen]
     for field in configuration.user_model or ():
         for source in field.sources:
             if source.startswith(f"{table.name}."):
@@ -75,7 +80,7 @@ def _needed(configuration: Configuration, table: Table, *, every_field: bool) ->
 
 
 def _differences(
-    live: SourceTable, before: SourceTable | None, needed: list[str]
+    table: Table, live: SourceTable, before: SourceTable | None, needed: list[str]
 ) -> Iterator[SourceProblem]:
     copied = {field.name: field for field in fields(before.columns)} if before else {}
     leaves = {field.name: field for field in fields(live.columns)}
@@ -94,7 +99,9 @@ def _differences(
                 if name in copied
                 else "Correct the configuration.",
             )
-        elif name in copied and not _compatible(copied[name], now, live.types_inferred):
+        elif name in copied and not _compatible(
+            copied[name], now, inferred=live.types_inferred, is_time=name == table.time_column
+        ):
             yield SourceProblem(
                 table=live.name,
                 field=name,
@@ -104,11 +111,14 @@ def _differences(
             )
 
 
-def _compatible(was: FieldPath, now: FieldPath, inferred: bool) -> bool:
-    if was.repeated != now.repeated:
-        return False
-    # Text files declare no types: one new value can turn a column of numbers into text.
-    return inferred or was.type == now.type or shared_type([was.type, now.type]) == now.type
+def _compatible(was: FieldPath, now: FieldPath, *, inferred: bool, is_time: bool) -> bool:
+    """Text files declare no types: one new value can turn a column of numbers into text."""
+    if was.steps[-1].native_type == _NEVER_FILLED:
+        return True
+    widens = was.type == now.type or shared_type([was.type, now.type]) == now.type
+    # Times may settle from text into dates. The other way, the history would lose its dates.
+    drifts = inferred and (not is_time or was.type == "string")
+    return was.repeated == now.repeated and (widens or drifts)
 
 
 def _spelled(field: FieldPath) -> str:

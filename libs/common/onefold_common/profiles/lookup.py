@@ -18,10 +18,16 @@ from onefold_common.warehouse.sql import query, sql
 
 MAX_VALUE_LENGTH = 4096
 
+_FILED = """
+    SELECT t.value, t.node, i.bpp_user_id, i.reason
+    FROM (SELECT value, @node AS node
+          FROM (SELECT @type AS type, value FROM UNNEST([@values]) AS value)) AS t
+    LEFT JOIN @identifiers AS i ON i.node = t.node"""
+
 
 @dataclass(frozen=True)
 class Found:
-    value: str  # in normal form
+    values: tuple[str, ...]  # in normal form; a phone number may be filed under a second
     node: int
     profile: int | None = None
     reason: SetAsideReason | None = None
@@ -49,14 +55,11 @@ class Lookup:
             or text != text.encode(errors="ignore").decode()
         ):
             raise BadInput(f"An identifier is text of at most {MAX_VALUE_LENGTH} characters.")
-        ((value, node, other_node, hash_probe),) = self.warehouse.rows(
+        ((value, bare_digest, hash_probe),) = self.warehouse.rows(
             query(
-                """SELECT value, @node, @other_node, @probe
-                   FROM (SELECT @type AS type, @value AS value)""",
-                type=self.kinds.numbers[kind.name],
+                "SELECT value, @bare_digest, @probe FROM (SELECT @value AS value)",
                 value=self.kinds.normal(kind, sql("@text", text=text)),
-                node=self.kinds.node(),
-                other_node=self.kinds.node(without_plus(sql("value"))),
+                bare_digest=without_plus(sql("value")),
                 probe=probe(),
             )
         )
@@ -64,27 +67,29 @@ class Lookup:
             raise BadInput("Another DuckDB version wrote this target.", "Reconcile it once first.")
         if value is None:
             raise BadInput(f"That is no usable {kind.name}: it is malformed or a placeholder.")
-        nodes = [node]
+        values = [value]
         if kind.format == "phone" and self.ledger.hashed_phones:
-            nodes += [other_node] if other_node is not None else self._plain_forms(value)
-        stored = self.warehouse.rows(
+            values += [bare_digest] if bare_digest else self._plain_forms(value)
+        rows = self.warehouse.rows(
             query(
-                "SELECT node, bpp_user_id, reason FROM @identifiers WHERE node IN (@nodes)",
+                _FILED,
+                node=self.kinds.node(),
+                type=self.kinds.numbers[kind.name],
+                values=values,
                 identifiers=self.identifiers,
-                nodes=nodes,
             )
         )
-        stored.sort(key=lambda row: nodes.index(row[0]))
-        return Found(value, *stored[0]) if stored else Found(value, node)
+        _, *filed = min(rows, key=lambda row: (row[2:] == (None, None), values.index(row[0])))
+        return Found(tuple(values), *filed)
 
-    def _plain_forms(self, digest: str) -> list[int]:
+    def _plain_forms(self, digest: str) -> list[str]:
         """A digest of bare digits is filed under its plain number, if that is known."""
         rows = self.warehouse.rows(
             query(
-                "SELECT DISTINCT node FROM @phones WHERE @bare_digest = @digest",
+                "SELECT DISTINCT value FROM @phones WHERE @bare_digest = @digest",
                 phones=self.spellings.every(self.kinds.phones),
                 bare_digest=without_plus(sql("value")),
                 digest=digest,
             )
         )
-        return [node for (node,) in rows]
+        return [value for (value,) in rows]

@@ -29,7 +29,7 @@ EXPLANATIONS: dict[SetAsideReason, str] = {
     "many_people": "Seen with too many different people, like a kiosk or a switchboard.",
     "contested": "Seen with different people. It stays with the last of them and joins nobody.",
     "oversized": "Its profile grew past the size limit, so it links nothing.",
-    "blocked": "Blocked by an editor.",
+    "blocked": "Blocked by an editor, or because an erased person shared it with others.",
 }
 
 _SET_ASIDE = """

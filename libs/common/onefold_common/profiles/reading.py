@@ -52,7 +52,7 @@ class Reading:
     def key(self) -> exp.Expr:
         """One number for a row's raw identifiers. It does not depend on their types or roles."""
         by_name = sorted(self.slots, key=lambda slot: slot.path.name)
-        return fingerprint([self.stored.number, *(s.raw() for s in by_name)], self.kinds.salt)
+        return fingerprint([s.raw() for s in by_name], [self.stored.number], self.kinds.salt)
 
     def raw_rows(self, rows: exp.Table | exp.Query, condition: exp.Expr) -> exp.Query:
         """(key, raw_0, ...) of keyed rows."""

@@ -142,10 +142,7 @@ def _difference(
 
 
 def _content(reading: Reading, names: Sequence[str]) -> exp.Expr:
-    values: list[exp.Expr | int] = [0]
-    for path in map(reading.path, names):
-        values.append(path.value(ROW))
-        if path.type == "string" and not path.repeated:
-            # DuckDB's hash can miss two changes eight bytes apart, but not at both alignments.
-            values.append(sql("SUBSTR(@text, 4)", text=path.text(ROW)))
-    return fingerprint(values)
+    paths = [reading.path(name) for name in names]
+    texts = [path for path in paths if path.type == "string" and not path.repeated]
+    others = [path.value(ROW) for path in paths if path not in texts]
+    return fingerprint([path.text(ROW) for path in texts], [0, *others])

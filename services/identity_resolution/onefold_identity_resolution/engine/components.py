@@ -63,7 +63,7 @@ def components(warehouse: Warehouse, edges: exp.Query) -> Components:
 
     levels: list[exp.Table] = []
     while warehouse.contents(left, limit=1):
-        order = fingerprint([sql("other ^ @round", round=len(levels) * 0x1E3779B97F4A7C1)])
+        order = fingerprint([], [sql("other ^ @round", round=len(levels) * 0x1E3779B97F4A7C1)])
         hooks = warehouse.store("cluster_hooks", query(_HOOKS, edges=left, order=order))
         levels.append(warehouse.store("cluster_labels", query(_JUMPS, hooks=hooks)))
         left = warehouse.store("cluster_left", query(_CONTRACTED, edges=left, labels=levels[-1]))

@@ -1,24 +1,18 @@
-"""Erasing people, and keeping them out.
+"""Which identifiers an erasure names. Only their digests are kept."""
 
-Only digests are kept. A row goes if it holds an erased strong identifier, or if its strongest
-identifier is erased. Bystanders, the shared identifiers that stood on the person's rows, are
-passed over in that choice, as they were when the rows were given to the person.
-"""
-
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sqlglot import exp
 
 from onefold_common.identifiers.fingerprints import erasure_digest
 from onefold_common.identifiers.normalise import without_plus
 from onefold_common.profiles.kinds import Kinds
-from onefold_common.profiles.links import ROW_SHAPE, SLOT_COLUMNS, Links
+from onefold_common.profiles.links import Links
 from onefold_common.profiles.spellings import Spellings
 from onefold_common.profiles.state import ErasureScope, Ledger
 from onefold_common.profiles.tables import IDENTIFIERS, LINKS
 from onefold_common.warehouse.protocol import Warehouse
-from onefold_common.warehouse.sql import named, query, sql
-from onefold_identity_resolution.engine.scope import Scope
+from onefold_common.warehouse.sql import query, sql
 from onefold_identity_resolution.engine.verdicts import Inbox
 
 _THEIRS = """
@@ -37,17 +31,6 @@ _DIGESTS = """
     SELECT *, @digest AS digest FROM @values
     UNION ALL SELECT *, @bare_digest FROM @values WHERE type IN (@phones)"""
 
-_MARKS = """
-    SELECT v.node, LOGICAL_OR(NOT e.bystander) AS erased
-    FROM @digests AS v JOIN @erased AS e ON e.digest = v.digest WHERE @in_scope GROUP BY v.node"""
-
-_DROPPED = """
-    SELECT DISTINCT source, key
-    FROM (SELECT m.source, m.key, k.erased, m.type IN (@strong) AS is_strong,
-                 ROW_NUMBER() OVER (PARTITION BY m.key ORDER BY m.turn) AS turn
-          FROM @mentions AS m LEFT JOIN @marks AS k ON k.node = m.node WHERE k.erased IS NOT FALSE)
-    WHERE erased AND (is_strong OR turn = 1)"""
-
 
 @dataclass(frozen=True)
 class Erasure:
@@ -55,9 +38,10 @@ class Erasure:
     digests: exp.Query  # rows for the erased table
 
 
-def all_scopes(ledger: Ledger) -> tuple[ErasureScope, ...]:
-    """The ledger's scopes, and one for each of its types."""
-    return tuple(dict.fromkeys([*ledger.erasure_scopes, *_scopes(Kinds(ledger)).values()]))
+def all_scopes(*ledgers: Ledger) -> tuple[ErasureScope, ...]:
+    """The first ledger's scopes, and one for each type of each."""
+    current = [scope for ledger in ledgers for scope in _scopes(Kinds(ledger)).values()]
+    return tuple(dict.fromkeys([*ledgers[0].erasure_scopes, *current]))
 
 
 def condemn(warehouse: Warehouse, ledger: Ledger, inbox: Inbox) -> Erasure:
@@ -78,64 +62,22 @@ def condemn(warehouse: Warehouse, ledger: Ledger, inbox: Inbox) -> Erasure:
     condemned = warehouse.store(
         "condemned", query(_CONDEMNED, theirs=theirs, spellings=spellings, typed=typed)
     )
+    own = query("SELECT c.node FROM @condemned AS c WHERE NOT c.bystander", condemned=condemned)
+    return Erasure(own, digest_rows(ledger, condemned))
+
+
+def digest_rows(ledger: Ledger, values: exp.Table) -> exp.Query:
+    """Rows for the erased table, from (type, value, bystander)."""
+    kinds = Kinds(ledger)
     scopes = _scopes(kinds)
-    return Erasure(
-        query("SELECT c.node FROM @condemned AS c WHERE NOT c.bystander", condemned=condemned),
-        query(
-            "SELECT DISTINCT @scope AS scope, digest, bystander FROM @digests WHERE digest <> ''",
-            scope=kinds.pick(lambda kind: ledger.erasure_scopes.index(scopes[kind.name])),
-            digests=_digests(kinds, condemned),
-        ),
+    return query(
+        "SELECT DISTINCT @scope AS scope, digest, bystander FROM @digests WHERE digest <> ''",
+        scope=kinds.pick(lambda kind: ledger.erasure_scopes.index(scopes[kind.name])),
+        digests=with_digests(kinds, values),
     )
 
 
-def keep_out(
-    scope: Scope, kinds: Kinds, spellings: Spellings, erased: exp.Table | exp.Query
-) -> tuple[Scope, exp.Table]:
-    """The scope without erased people, and the (source, key) of the rows that must go."""
-    warehouse, fresh = scope.warehouse, scope.fresh
-    keys = query("SELECT l.key FROM @fresh AS l", fresh=fresh.relation)
-    values = warehouse.store("values", spellings.every(keys=keys if scope.superseded else None))
-    marks = warehouse.store(
-        "marks",
-        query(
-            _MARKS,
-            digests=_digests(kinds, values),
-            erased=erased,
-            in_scope=kinds.pick(
-                lambda kind: sql("e.scope IN (@ours)", ours=kinds.erasure_scopes(kind) or [-1]),
-                "v.type",
-            ),
-        ),
-    )
-    gone = query("SELECT k.node FROM @marks AS k WHERE k.erased", marks=marks)
-    suspect = sql("key IN (@keys)", keys=fresh.keys_of(gone))
-    dropped = warehouse.store(
-        "dropped",
-        query(
-            _DROPPED,
-            mentions=replace(fresh, relation=fresh.select(suspect)).in_turn(),
-            marks=marks,
-            strong=kinds.strong,
-        ),
-    )
-    blanked = [
-        named(sql(f"IF(node_{slot} IN (@gone), NULL, {name}_{slot})", gone=gone), f"{name}_{slot}")
-        for slot in range(fresh.width)
-        for name in SLOT_COLUMNS
-    ]
-    remaining = query(
-        f"""SELECT {", ".join(ROW_SHAPE)}, @blanked FROM @fresh AS l
-            WHERE key NOT IN (SELECT d.key FROM @dropped AS d)""",
-        blanked=blanked,
-        fresh=fresh.relation,
-        dropped=dropped,
-    )
-    warehouse.discard(values)
-    return scope.with_fresh(remaining), dropped
-
-
-def _digests(kinds: Kinds, values: exp.Table | exp.Query) -> exp.Query:
+def with_digests(kinds: Kinds, values: exp.Table | exp.Query) -> exp.Query:
     return query(
         _DIGESTS,
         values=values,

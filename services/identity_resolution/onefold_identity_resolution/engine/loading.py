@@ -7,21 +7,21 @@ import hashlib
 import time
 from bisect import bisect
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from sqlglot import exp
 
 from onefold_common.contracts.columns import SourceTable
 from onefold_common.contracts.configuration import Table, TableField
-from onefold_common.errors import BadInput, UnreadableTable
+from onefold_common.errors import BadInput
 from onefold_common.profiles.kinds import Kinds
 from onefold_common.profiles.links import MAX_COLUMNS
-from onefold_common.profiles.reading import ROW, Reading, in_loads
+from onefold_common.profiles.reading import ROW, Reading
 from onefold_common.profiles.state import Load, StoredTable
 from onefold_common.profiles.tables import KEY_COLUMN
 from onefold_common.warehouse.protocol import LOAD_COLUMN, Layout, Warehouse
-from onefold_common.warehouse.sql import column, named, query, sql, union_all
+from onefold_common.warehouse.sql import column, named, query, sql
 
 FIRST_DAYS = timedelta(days=7)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -62,14 +62,6 @@ class TableChange:
         return [load.number for load in self.stored.loads.values()]
 
 
-class CopyFailed(Exception):
-    """A table that looked sound could not be read to its end."""
-
-    def __init__(self, error: BadInput, changes: Sequence[TableChange]) -> None:
-        self.error = error
-        self.changes = [change for change in changes if change.added]
-
-
 def load_numbers() -> Iterator[int]:
     """Above those of any earlier attempt, even of one that was killed and is still writing."""
     first = time.time_ns() // 1_000_000 << 20
@@ -83,6 +75,7 @@ def plan_change(
     wanted: Sequence[str],
     *,
     number: int,
+    revision: int,
     numbers: Iterator[int],
     partial: bool,
     reload: bool,
@@ -110,7 +103,7 @@ def plan_change(
         if not reload
         and load.version is not None
         and load.version == versions.get(name)
-        and (partial or not load.partial)
+        and not load.partial
     }
     floor = next(numbers)
     added = {name: next(numbers) for name in wanted if name not in kept}
@@ -126,7 +119,7 @@ def plan_change(
     return TableChange(
         StoredTable(
             number=number,
-            copy_name=before.copy_name if before else f"copy_{number}_{shape}",
+            copy_name=before.copy_name if before else f"copy_{number}_{revision}_{shape}",
             table=table,
             source=live,
             loads=kept | loads,
@@ -166,49 +159,6 @@ def additions(
             erased=erased_keys,
         )
     return warehouse.internal(change.stored.copy_name), rows, _layout(reading, is_large)
-
-
-def counted(
-    warehouse: Warehouse, kinds: Kinds, changes: Sequence[TableChange]
-) -> list[TableChange]:
-    """The changes, each with what is known of the rows that it read."""
-    counts = []
-    for change in changes:
-        slots = Reading(change.stored, kinds).slots
-        phones = [slot.raw() for slot in slots if slot.kind.format == "phone"]
-        hashed = [sql("REGEXP_CONTAINS(@raw, '[0-9a-fA-F]{64}')", raw=raw) for raw in phones]
-        if change.added:
-            counts.append(
-                query(
-                    f"SELECT @number, COUNT(*), COUNTIF(@hashed) FROM @copy AS {ROW} WHERE @added",
-                    number=change.stored.number,
-                    hashed=exp.or_(exp.false(), *hashed),
-                    copy=warehouse.internal(change.stored.copy_name),
-                    added=in_loads(change.added.values()),
-                )
-            )
-    found = {
-        number: rest for number, *rest in (warehouse.rows(union_all(counts)) if counts else ())
-    }
-    return [
-        replace(change, rows_read=rows, holds_hashed_phones=bool(hashed))
-        for change in changes
-        for rows, hashed in [found.get(change.stored.number, (0, 0))]
-    ]
-
-
-def find_unreadable(warehouse: Warehouse, changes: Sequence[TableChange]) -> list[UnreadableTable]:
-    """After a failed copy: read each table alone, to learn whose fault it was."""
-    faults = []
-    for change in changes:
-        name = change.stored.table.name
-        try:
-            rows = warehouse.source.scan(change.stored.source, change.added)
-            warehouse.discard(warehouse.store("trial", rows))
-        except BadInput as error:
-            cause = f"The table {name} cannot be read. {error.cause}"
-            faults.append(UnreadableTable(name, cause, error.remedy))
-    return faults
 
 
 def _gaps(kept: list[int], removed: Sequence[int], floor: int) -> tuple[tuple[int, int], ...]:

@@ -12,10 +12,10 @@ from onefold_common.profiles.links import MAX_TYPES
 from onefold_common.profiles.reading import Reading
 from onefold_common.profiles.state import Ledger
 from onefold_common.warehouse.protocol import Warehouse
+from onefold_identity_resolution.engine.inspecting import counted
 from onefold_identity_resolution.engine.loading import (
     TableChange,
     Window,
-    counted,
     load_numbers,
     plan_change,
 )
@@ -98,6 +98,7 @@ def make_plan(
                 live,
                 _wanted_parts(warehouse, table, live, request),
                 number=stored.number if stored else next(table_numbers),
+                revision=base.revision + 1,
                 numbers=loads,
                 partial=partial,
                 reload=request.reload or rehash,

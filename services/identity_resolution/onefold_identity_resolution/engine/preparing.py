@@ -7,15 +7,15 @@ from sqlglot import exp
 from onefold_common.profiles import tables
 from onefold_common.profiles.kinds import Kinds
 from onefold_common.profiles.links import Links
-from onefold_common.profiles.spellings import Spellings
 from onefold_common.profiles.state import Ledger
 from onefold_common.warehouse.literals import no_rows
 from onefold_common.warehouse.protocol import Change, Warehouse
-from onefold_common.warehouse.sql import column, query, sql, union_all
+from onefold_common.warehouse.sql import query, union_all
 from onefold_identity_resolution.engine import erasure
 from onefold_identity_resolution.engine.changes import changed_links
 from onefold_identity_resolution.engine.graph import HashCollision
 from onefold_identity_resolution.engine.hashed_phones import phone_aliases
+from onefold_identity_resolution.engine.keeping_out import KeptOut, keep_out
 from onefold_identity_resolution.engine.planning import Plan
 from onefold_identity_resolution.engine.region import widen
 from onefold_identity_resolution.engine.scope import Scope
@@ -24,6 +24,8 @@ from onefold_identity_resolution.engine.verdicts import Inbox, current_overrules
 # Past both, finding what a change can reach costs more than resolving everything.
 _MANY_LINKS = 100_000
 _LARGE_SHARE = 0.25
+
+_NAMED = "SELECT r.node FROM @inbox AS r UNION ALL SELECT v.node FROM @verdicts AS v WHERE v.is_new"
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,9 @@ def prepare(
     warehouse: Warehouse, plan: Plan, inbox: Inbox, watched: dict[str, list[str]]
 ) -> Prepared:
     ledger = plan.ledger
-    if inbox.erasures and plan.before:
-        ledger = ledger.model_copy(update={"erasure_scopes": erasure.all_scopes(plan.before)})
+    if inbox.erasures or ledger.erasure_scopes:
+        scopes = erasure.all_scopes(ledger, plan.before or ledger)
+        ledger = ledger.model_copy(update={"erasure_scopes": scopes})
     kinds, identifiers = Kinds(ledger), warehouse.internal(tables.IDENTIFIERS)
     stored = Links(warehouse.internal(tables.LINKS), ledger.width)
     aliases = phone_aliases(warehouse, ledger) if plan.refiles_phones else None
@@ -49,39 +52,34 @@ def prepare(
     is_large = _inspect(scope, plan)
     changes = inbox.emptied(warehouse)
 
-    erased: exp.Table | exp.Query = warehouse.internal(tables.ERASED)
+    erased = query("SELECT * FROM @erased", erased=warehouse.internal(tables.ERASED))
     erased_nodes = no_rows({"node": "INT64"})
     if inbox.erasures and plan.before:
-        scopes = {"erasure_scopes": ledger.erasure_scopes}
-        condemned = erasure.condemn(warehouse, plan.before.model_copy(update=scopes), inbox)
+        published = plan.before.model_copy(update={"erasure_scopes": ledger.erasure_scopes})
+        condemned = erasure.condemn(warehouse, published, inbox)
         changes.append(Change(warehouse.internal(tables.ERASED), add=condemned.digests))
-        erased = union_all([query("SELECT * FROM @erased", erased=erased), condemned.digests])
-        erased_nodes = condemned.nodes
+        erased, erased_nodes = union_all([erased, condemned.digests]), condemned.nodes
+        scope = scope.revisit(erased_nodes)
+    kept_out = keep_out(scope, ledger, erased) if ledger.erasure_scopes else KeptOut(scope, [])
+    scope, changes = kept_out.scope, changes + kept_out.changes
 
     verdicts: exp.Table | exp.Query = no_rows({"node": "INT64", "verdict": "STRING"})
-    if inbox.ids or ledger.overruled:
-        verdicts = current_overrules(warehouse, kinds, inbox, erased_nodes)
-    if inbox.ids:
+    overruling = bool(inbox.ids or kept_out.blocks)
+    if overruling or ledger.overruled:
+        verdicts = current_overrules(warehouse, kinds, inbox, erased_nodes, kept_out.blocks)
+    if overruling:
+        ledger = ledger.model_copy(update={"overruled": True})
         kept = query("SELECT verdict, type_name, value FROM @verdicts", verdicts=verdicts)
         changes.append(Change(warehouse.internal(tables.OVERRULES), remove=exp.true(), add=kept))
-        named = query("SELECT r.node FROM @rows AS r", rows=inbox.rows(warehouse, kinds))
-        scope = scope.revisit(union_all([named, erased_nodes]))
-
-    deletions = []
-    if ledger.erasure_scopes:
-        scope, dropped = erasure.keep_out(
-            scope, kinds, Spellings.in_copies(warehouse, ledger, exact=True), erased
-        )
-        deletions = _deletions(warehouse, ledger, dropped)
-    if len(inbox.ids) > inbox.erasures:
-        ledger = ledger.model_copy(update={"overruled": True})
+        named = query(_NAMED, inbox=inbox.rows(warehouse, kinds), verdicts=verdicts)
+        scope = scope.revisit(named)
 
     walls = no_rows({"node": "INT64", "reason": "STRING"})
     if is_large:
         scope = scope.everything()
     elif scope.superseded is not None:
         scope, walls = widen(scope, kinds, identifiers, verdicts)
-    return Prepared(ledger, scope, verdicts, walls, changes + deletions, bool(deletions))
+    return Prepared(ledger, scope, verdicts, walls, changes, bool(kept_out.changes))
 
 
 def _inspect(scope: Scope, plan: Plan) -> bool:
@@ -106,16 +104,3 @@ def _inspect(scope: Scope, plan: Plan) -> bool:
     if repeats or changed:
         raise HashCollision
     return bool(links > max(_MANY_LINKS, stored * _LARGE_SHARE))
-
-
-def _deletions(warehouse: Warehouse, ledger: Ledger, dropped: exp.Table) -> list[Change]:
-    sources = warehouse.rows(query("SELECT DISTINCT source FROM @dropped", dropped=dropped))
-    if not sources:
-        return []
-    keys = query("SELECT d.key FROM @dropped AS d", dropped=dropped)
-    erased = sql("@key IN (@keys)", key=column(tables.KEY_COLUMN), keys=keys)
-    return [Change(warehouse.internal(tables.ERASED_KEYS), add=keys)] + [
-        Change(warehouse.internal(stored.copy_name), remove=erased)
-        for stored in ledger.tables.values()
-        if (stored.number,) in sources
-    ]

@@ -34,7 +34,7 @@ _SET_ASIDE = """
 
 def preview(warehouse: Warehouse, configuration: Configuration) -> Preview:
     require_no_blockers(configuration)
-    sound, _ = inspect_source(warehouse.source, configuration, {})
+    sound, _ = inspect_source(warehouse.source, configuration, None)
     names = [kind.name for kind in configuration.identifier_types]
     ledger = Ledger(
         configuration=configuration,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
+from onefold_common.contracts.checks import require_no_blockers
 from onefold_common.errors import BadInput
 from onefold_common.profiles import tables
 from onefold_common.profiles.kinds import Kinds
@@ -13,7 +14,8 @@ from onefold_common.profiles.state import Ledger
 from onefold_common.warehouse.literals import literal_rows, no_rows
 from onefold_common.warehouse.protocol import LOAD_COLUMN, Change, Layout, Warehouse
 from onefold_common.warehouse.sql import Scalar, column, query, sql
-from onefold_identity_resolution.engine.loading import CopyFailed, additions
+from onefold_identity_resolution.engine.inspecting import CopyFailed
+from onefold_identity_resolution.engine.loading import additions
 from onefold_identity_resolution.engine.outputs import claim_outputs, schema_rows, settle_outputs
 from onefold_identity_resolution.engine.planning import Plan, with_counts
 from onefold_identity_resolution.engine.preparing import prepare
@@ -50,14 +52,19 @@ def publish(
     warehouse: Warehouse, plan: Plan, inbox: Inbox, on_step: Callable[[str], None]
 ) -> Published:
     configuration = registered(plan.ledger)
+    if (
+        plan.before is None
+        or plan.before.configuration.user_model != plan.ledger.configuration.user_model
+    ):
+        require_no_blockers(configuration)  # now that the columns' real types are known
     model = resolve_model(plan.ledger, configuration)
     on_step(STEPS[0])
     warehouse.prepare()
     try:
         changes = _copy(warehouse, plan)
+        plan = with_counts(warehouse, plan)
     except BadInput as error:
         raise CopyFailed(error, plan.changes) from None
-    plan = with_counts(warehouse, plan)
 
     ledger, resolved, must_purge = plan.ledger, None, bool(inbox.erasures)
     if plan.touches_rows or inbox.ids:

@@ -40,7 +40,7 @@ class Resolution:
     graph: Graph
     members: exp.Table  # node, type, label
     aside: exp.Table  # node, reason
-    profiles: exp.Query  # label, known
+    profiles: exp.Query  # label, known, has_strong
     nameless: exp.Query  # node: what names nobody
     _unfollowed: exp.Query
 

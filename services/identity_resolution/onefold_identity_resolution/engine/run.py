@@ -17,12 +17,8 @@ from onefold_common.warehouse.fields import find_field
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import query
 from onefold_identity_resolution.engine.graph import HashCollision
-from onefold_identity_resolution.engine.loading import (
-    FIRST_DAYS,
-    CopyFailed,
-    Window,
-    find_unreadable,
-)
+from onefold_identity_resolution.engine.inspecting import CopyFailed
+from onefold_identity_resolution.engine.loading import FIRST_DAYS, Window
 from onefold_identity_resolution.engine.outputs import settle_outputs
 from onefold_identity_resolution.engine.planning import Request, make_plan
 from onefold_identity_resolution.engine.presentation import with_presentation
@@ -89,6 +85,7 @@ class _Run:
     sound: dict[str, SourceTable] = field(default_factory=dict)
     problems: list[SourceProblem] = field(default_factory=list)
     publications: list[Published] = field(default_factory=list)
+    before: Ledger | None = None  # when the run began
     lenient: bool = False
     erased: int = 0
     total: int = len(STEPS)
@@ -97,12 +94,11 @@ class _Run:
         self, configuration: Configuration, before: Ledger | None, *, afresh: bool, lenient: bool
     ) -> None:
         """`lenient` is for a registered schema, where nobody could take a broken table out."""
-        copied = {name: table.source for name, table in before.tables.items()} if before else {}
-        self.lenient = lenient
+        self.before, self.lenient = before, lenient
         self.sound, problems = inspect_source(
-            self.warehouse.source, configuration, copied, afresh=afresh
+            self.warehouse.source, configuration, before, afresh=afresh
         )
-        self._note(problems, before)
+        self._note(problems)
 
     def publish(self, request: Request) -> Ledger:
         while True:
@@ -115,12 +111,9 @@ class _Run:
                 if request.salt > _MAX_SALT:
                     raise OnefoldError("Identifier keys collide under every salt tried.") from None
             except CopyFailed as failure:
-                faults = find_unreadable(self.warehouse, failure.changes)
-                if not faults:
-                    raise failure.error from None
-                before = None if request.start_over else read_ledger(self.warehouse)
-                copied = before.tables if before else {}
-                self._note([unreadable(fault, fault.table in copied) for fault in faults], before)
+                faults = failure.faults(self.warehouse)
+                copied = self.before.tables if self.before else {}
+                self._note([unreadable(fault, fault.table in copied) for fault in faults])
 
     def report(self, kind: RunKind, ledger: Ledger) -> RunReport:
         return RunReport(
@@ -169,11 +162,11 @@ class _Run:
             done = min(len(self.publications) * len(STEPS) + STEPS.index(step), self.total)
             self.on_progress(RunProgress(step=step, done=done, total=self.total, counts=counts))
 
-    def _note(self, problems: list[SourceProblem], before: Ledger | None) -> None:
+    def _note(self, problems: list[SourceProblem]) -> None:
         """A problem stops the run unless there is a last good state to keep."""
 
         def was_copied(problem: SourceProblem) -> bool:
-            stored = before.tables.get(problem.table) if before else None
+            stored = self.before.tables.get(problem.table) if self.before else None
             if stored is None or problem.field is None:
                 return stored is not None
             return find_field(stored.source.columns, problem.field) is not None

@@ -12,6 +12,7 @@ from onefold_identity_resolution.engine.grouping import Grouping
 
 _PROFILES = """
     SELECT label, LOGICAL_OR(type IN (@personal)) AS known,
+           COUNTIF(type IN (@strong)) > 0 AS has_strong,
            COUNTIF(type IN (@strong)) > @max_strong
                OR COUNTIF(type IN (@devices)) > @max_devices AS oversized
     FROM @members GROUP BY label"""
@@ -39,7 +40,7 @@ _REPORTED = """
 def within_limits(
     graph: Graph, grouping: Grouping, limits: ProfileLimits
 ) -> tuple[Grouping, exp.Query]:
-    """The grouping again, and its profiles: (label, known)."""
+    """The grouping again, and its profiles: (label, known, has_strong)."""
     warehouse, kinds = graph.warehouse, graph.kinds
     person_ids = kinds.where(lambda kind: kind.strong and kind.role == "person")
     fallbacks = iter([kinds.strong, person_ids, kinds.where(lambda _: False)])
@@ -61,7 +62,7 @@ def within_limits(
         if collides:
             raise HashCollision
         if not oversized:
-            text = "SELECT label, known FROM @profiles WHERE label IS NOT NULL"
+            text = "SELECT label, known, has_strong FROM @profiles WHERE label IS NOT NULL"
             return grouping, query(text, profiles=profiles)
         kept = next(fallbacks)
         edges = query(_KEPT_EDGES, pairs=grouping.pairs, kept=kept, **over)

@@ -34,29 +34,27 @@ _OLDEST = """
     QUALIFY RANK() OVER (
         PARTITION BY chooser ORDER BY other_type NOT IN (@strong), first_seen NULLS LAST) = 1"""
 
-_CLAIMS = """
-    SELECT h.id, COALESCE(oldest.outcome, h.label) AS label, h.known, h.was_strong, h.is_strong
-    FROM @heirs AS h LEFT JOIN @oldest AS oldest ON oldest.chooser = h.id
-    WHERE h.label IS NOT NULL"""
-
 # A person whose accounts are all gone does not hand their ID to whoever has their tablet now.
+_CLAIMS = """
+    SELECT c.id, c.label, c.known, c.was_strong AND NOT c.is_strong AND p.has_strong AS lapsed
+    FROM (SELECT h.* REPLACE (COALESCE(oldest.outcome, h.label) AS label)
+          FROM @heirs AS h LEFT JOIN @oldest AS oldest ON oldest.chooser = h.id) AS c
+    JOIN @profiles AS p ON p.label = c.label"""
+
 _MERGES = """
     WITH rivals AS (
-        SELECT * FROM @claims
-        WHERE label IN (SELECT label FROM @claims GROUP BY label HAVING COUNT(*) > 1)),
+        SELECT * FROM @claims WHERE NOT lapsed AND label IN (
+            SELECT label FROM @claims WHERE NOT lapsed GROUP BY label HAVING COUNT(*) > 1)),
     ages AS (
         SELECT bpp_user_id AS id, MIN(first_seen) AS first_seen FROM @links AS l
-        WHERE bpp_user_id IN (SELECT id FROM rivals) GROUP BY bpp_user_id),
-    judged AS (
-        SELECT *, was_strong AND NOT is_strong
-                      AND LOGICAL_OR(is_strong) OVER (PARTITION BY label) AS lapsed
-        FROM rivals LEFT JOIN ages USING (id))
-    SELECT id AS retired_id, IF(lapsed, NULL, survivor) AS bpp_user_id
-    FROM (SELECT id, lapsed, FIRST_VALUE(id) OVER (
+        WHERE bpp_user_id IN (SELECT id FROM rivals) GROUP BY bpp_user_id)
+    SELECT id AS retired_id, survivor AS bpp_user_id
+    FROM (SELECT id, FIRST_VALUE(id) OVER (
               PARTITION BY label
-              ORDER BY lapsed, DIV(id, @per_revision), NOT known, first_seen NULLS LAST, id
-          ) AS survivor FROM judged)
-    WHERE id <> survivor"""
+              ORDER BY DIV(id, @per_revision), NOT known, first_seen NULLS LAST, id) AS survivor
+          FROM rivals LEFT JOIN ages USING (id))
+    WHERE id <> survivor
+    UNION ALL SELECT id, NULL FROM @claims WHERE lapsed"""
 
 _ISSUED = """
     SELECT label, known,
@@ -71,7 +69,7 @@ _KEPT_AND_ISSUED = """
     UNION ALL SELECT * FROM @issued"""
 
 _UNCLAIMED = """
-    SELECT p.* FROM @profiles AS p LEFT JOIN @claims AS c ON c.label = p.label
+    SELECT p.* FROM @profiles AS p LEFT JOIN @claims AS c ON c.label = p.label AND NOT c.lapsed
     WHERE c.label IS NULL"""
 
 _ENDED = """
@@ -130,7 +128,13 @@ def assign_ids(
     )
     oldest = query(_OLDEST, heirs=heirs, mentions=past.mentions, strong=kinds.strong, **both)
     claims = warehouse.step(
-        "claims", query(_CLAIMS, heirs=heirs, oldest=one_each(resolution.graph, oldest))
+        "claims",
+        query(
+            _CLAIMS,
+            heirs=heirs,
+            profiles=resolution.profiles,
+            oldest=one_each(resolution.graph, oldest),
+        ),
     )
     retired = warehouse.store(
         "retired", query(_MERGES, claims=claims, links=past.links, per_revision=IDS_PER_REVISION)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from onefold_common.contracts.checks import require_no_blockers
+from onefold_common.contracts.checks import SourceIndex
 from onefold_common.contracts.columns import DataType
 from onefold_common.contracts.configuration import (
     Configuration,
@@ -17,12 +17,13 @@ from onefold_common.contracts.configuration import (
 from onefold_common.contracts.user_model import fold_user_model, shared_type
 from onefold_common.identifiers.normalise import is_junk
 from onefold_common.profiles.state import Ledger, StoredTable
-from onefold_common.warehouse.fields import FieldPath, fields, find_field
+from onefold_common.warehouse.fields import FieldPath, as_text, fields, find_field
 from onefold_common.warehouse.flags import as_flag
 from onefold_common.warehouse.sql import sql
 
-_CASTS: dict[DataType | None, str] = {
+_CASTS: dict[DataType, str] = {
     "float": "FLOAT64",
+    "date": "DATE",
     "datetime": "DATETIME",
     "timestamp": "TIMESTAMP",
 }
@@ -34,6 +35,7 @@ class FieldSource:
     table: StoredTable
     path: FieldPath
     kind: IdentifierType | None
+    declared: DataType  # as the configuration has it: a text file's types drift
 
 
 @dataclass(frozen=True)
@@ -42,26 +44,36 @@ class ModelField:
     rule: Rule
     sources: tuple[FieldSource, ...]
 
+    @property
+    def data_type(self) -> DataType:
+        """One stray word in a text file must not turn a maximum or a sum into a matter of text."""
+        live = shared_type(source.path.type for source in self.sources) or "string"
+        if live != "string" or self.rule not in ("min", "max", "sum"):
+            return live
+        declared = shared_type(source.declared for source in self.sources)
+        if self.rule == "sum" or declared in ("integer", "decimal"):
+            return "float"
+        return declared if declared and declared in _CASTS else "string"
+
     def candidate(self, source: FieldSource, value: exp.Expr, *, whole: bool = False) -> exp.Expr:
         """A source's value in the field's type; NULL if it must not win. `whole` is a list."""
-        data_type = source.path.type
+        held, wanted = source.path.type, self.data_type
+        if whole or held in _NOT_COMPARABLE:
+            return sql("NULLIF(NULLIF(TO_JSON_STRING(@value), 'null'), '[]')", value=value)
         if self.rule in ("any", "all"):
-            return as_flag(value)
-        if whole or data_type in _NOT_COMPARABLE:
-            text = "NULLIF(NULLIF(TO_JSON_STRING(@value), 'null'), '[]')"
-            return sql(text, value=value)
-        if data_type == "string":
-            value = sql("CAST(@value AS STRING)", value=value)
-            blank = sql(r"REGEXP_CONTAINS(@value, r'^[\s\x{a0}]*$')", value=value)
-            if kind := source.kind:
-                blank = is_junk(value, kind.format, kind.junk_values, kind.junk_patterns)
-            return sql("IF(@blank, NULL, @value)", blank=blank, value=value)
-        if data_type == "float":
-            value = sql("IF(IS_NAN(@value), NULL, @value)", value=value)
-        wider = shared_type(other.path.type for other in self.sources)
-        if wider != data_type and wider in _CASTS:
-            return sql(f"CAST(@value AS {_CASTS[wider]})", value=value)
-        return value
+            return as_flag(value, held)
+        text = as_text(value, held)
+        if held == "string":
+            value, unfit = text, sql(r"REGEXP_CONTAINS(@text, r'^[\s\x{a0}]*$')", text=text)
+        else:
+            unfit = sql("IS_NAN(@value)", value=value) if held == "float" else exp.false()
+        if kind := source.kind:
+            unfit = is_junk(text, kind.format, kind.junk_values, kind.junk_patterns)
+        if held != wanted and wanted in _CASTS:
+            value = sql(f"SAFE_CAST(@value AS {_CASTS[wanted]})", value=value)
+        elif wanted == "string" and len({other.path.type for other in self.sources}) > 1:
+            value = text
+        return sql("IF(@unfit, NULL, @value)", unfit=unfit, value=value)
 
 
 def registered(ledger: Ledger) -> Configuration:
@@ -80,18 +92,19 @@ def registered(ledger: Ledger) -> Configuration:
 
 def resolve_model(ledger: Ledger, configuration: Configuration) -> list[ModelField]:
     """`configuration` is the registered one. Sources that are not copied yet are left out."""
-    require_no_blockers(configuration)
+    declared = SourceIndex(ledger.configuration)
     kinds = {kind.name: kind for kind in configuration.identifier_types}
     model = []
     for field in configuration.user_model or ():
         sources = []
-        for table, name in filter(None, map(configuration.split_source, field.sources)):
-            stored = ledger.tables.get(table.name)
+        for source in field.sources:
+            table, listed = declared.find(source)
+            stored = ledger.tables.get(table.name) if table else None
+            name = source[len(table.name) + 1 :] if table else ""
             if stored and (path := find_field(stored.source.columns, name)):
-                types = [f.identifier_type for f in stored.table.fields if f.name == name]
-                sources.append(
-                    FieldSource(stored, path, kinds.get(types[0] or "") if types else None)
-                )
+                kind = kinds.get(listed.identifier_type or "") if listed else None
+                data_type = listed.data_type if listed else None
+                sources.append(FieldSource(stored, path, kind, data_type or path.type))
         model.append(ModelField(field.name, field.rule, tuple(sources)))
     return model
 

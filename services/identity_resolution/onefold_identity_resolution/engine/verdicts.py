@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from onefold_common.profiles.kinds import Kinds
-from onefold_common.profiles.tables import INBOX, OVERRULES
+from onefold_common.profiles.tables import INBOX, OVERRULES, SHAPES
+from onefold_common.warehouse.literals import no_rows
 from onefold_common.warehouse.protocol import Change, Warehouse
 from onefold_common.warehouse.sql import query, sql
 
@@ -13,8 +14,9 @@ _KEYED = """
     SELECT *, @node AS node FROM (SELECT *, @type AS type FROM @rows AS r) WHERE type IS NOT NULL"""
 
 _LATEST = """
-    SELECT node, verdict, type_name, value
+    SELECT node, verdict, type_name, value, sent <> 0 AS is_new
     FROM (SELECT node, verdict, type_name, value, 0 AS sent FROM @stored
+          UNION ALL SELECT node, verdict, type_name, value, -1 FROM @unless_overruled
           UNION ALL SELECT node, verdict, type_name, value, sent FROM @pending
           WHERE verdict <> 'erase')
     WHERE node NOT IN (@erased)
@@ -47,19 +49,28 @@ class Inbox:
 
 def read_inbox(warehouse: Warehouse) -> Inbox:
     rows = warehouse.contents(warehouse.internal(INBOX))  # id, sent, verdict, ...
-    return Inbox(tuple(row[0] for row in rows), sum(row[2] == "erase" for row in rows))
+    verdicts = {row[0]: row[2] for row in rows}
+    return Inbox(tuple(verdicts), list(verdicts.values()).count("erase"))
 
 
 def current_overrules(
-    warehouse: Warehouse, kinds: Kinds, inbox: Inbox, erased_nodes: exp.Query
+    warehouse: Warehouse,
+    kinds: Kinds,
+    inbox: Inbox,
+    erased_nodes: exp.Query,
+    blocks: exp.Query | None,
 ) -> exp.Table:
-    """(node, verdict, type_name, value): the last word on each identifier."""
+    """(node, verdict, type_name, value, is_new): the last word on each identifier.
+
+    `blocks` apply where no editor has spoken.
+    """
     return warehouse.store(
         "overrules",
         query(
             _LATEST,
             stored=_keyed(kinds, warehouse.internal(OVERRULES)),
             pending=inbox.rows(warehouse, kinds),
+            unless_overruled=blocks or no_rows({"node": "INT64", **SHAPES[OVERRULES]}),
             erased=erased_nodes,
         ),
     )

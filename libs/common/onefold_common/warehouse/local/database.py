@@ -18,6 +18,7 @@ from sqlglot import exp
 
 from onefold_common.contracts.columns import Column, Part, SourceTable
 from onefold_common.errors import BadInput, Outage, UnreadableTable
+from onefold_common.identifiers.fingerprints import realigned
 from onefold_common.warehouse.duckdb_dialect import render
 from onefold_common.warehouse.duckdb_errors import explained
 from onefold_common.warehouse.local.nodes import (
@@ -172,10 +173,12 @@ class DatabaseSource:
 
     def _blocks(self, member: str) -> list[tuple[Part, int]]:
         block = sql("DIV(rowid, @size)", size=BLOCK_ROWS) if self._has_row_ids(member) else sql("0")
+        texts = [c for c in self._columns_of(member) if c.native_type == "VARCHAR"]
+        shifted = [realigned(column(text.name)) for text in texts]
         values = [
             block,
             sql("COUNT(*)"),
-            call("sum", call("hash", call("hash", self._row(member)))),
+            call("sum", call("hash", call("hash", self._row(member), *shifted))),
         ]
         summary = select_from(self._relations[member].table.copy(), values).group_by("1")
         names = sha256(repr([c.name for c in self._columns_of(member)]).encode()).hexdigest()[:8]
