@@ -46,12 +46,12 @@ def test_consent_saved_as_floats_and_junk_saved_as_numbers(tmp_path):
 def test_dates_are_never_silently_lost(tmp_path):
     bench = Workbench(tmp_path, configure({"events": ("event", {"code": "code"})}))
     csv(bench, "events/1.csv", "id,code,at", "a,u1,01/02/2026")
-    with pytest.raises(BadInput, match=r"events\.at could be day first"):
+    with pytest.raises(BadInput, match=r"events\.at holds dates as text"):
         bench.reconcile()
     csv(bench, "events/2.csv", "id,code,at", "b,u1,13/02/2026")
     bench.reconcile()
     csv(bench, "events/3.csv", "id,code,at", "c,u1,pending")
-    assert [problem.kind for problem in bench.reconcile().problems] == ["changed_type"]
+    assert [problem.kind for problem in bench.reconcile().problems] == ["unreadable"]
     assert bench.groups() == "a b"
 
 

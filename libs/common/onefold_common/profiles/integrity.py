@@ -51,7 +51,7 @@ def inspect_source(
             problems.append(unreadable(error, table.name in copied))
             continue
         needed = _needed(configuration, table, accepted.get(table.name))
-        if found := list(_differences(table, live, before, needed)):
+        if found := list(_differences(live, before, needed)):
             problems += found
         else:
             sound[table.name] = live
@@ -80,7 +80,7 @@ def _needed(configuration: Configuration, table: Table, accepted: Table | None) 
 
 
 def _differences(
-    table: Table, live: SourceTable, before: SourceTable | None, needed: list[str]
+    live: SourceTable, before: SourceTable | None, needed: list[str]
 ) -> Iterator[SourceProblem]:
     copied = {field.name: field for field in fields(before.columns)} if before else {}
     leaves = {field.name: field for field in fields(live.columns)}
@@ -99,9 +99,7 @@ def _differences(
                 if name in copied
                 else "Correct the configuration.",
             )
-        elif name in copied and not _compatible(
-            copied[name], now, inferred=live.types_inferred, is_time=name == table.time_column
-        ):
+        elif name in copied and not _compatible(copied[name], now, live.types_inferred):
             yield SourceProblem(
                 table=live.name,
                 field=name,
@@ -111,14 +109,12 @@ def _differences(
             )
 
 
-def _compatible(was: FieldPath, now: FieldPath, *, inferred: bool, is_time: bool) -> bool:
+def _compatible(was: FieldPath, now: FieldPath, inferred: bool) -> bool:
     """Text files declare no types: one new value can turn a column of numbers into text."""
     if was.steps[-1].native_type == _NEVER_FILLED:
         return True
     widens = was.type == now.type or shared_type([was.type, now.type]) == now.type
-    # Times may settle from text into dates. The other way, the history would lose its dates.
-    drifts = inferred and (not is_time or was.type == "string")
-    return was.repeated == now.repeated and (widens or drifts)
+    return was.repeated == now.repeated and (widens or inferred)
 
 
 def _spelled(field: FieldPath) -> str:

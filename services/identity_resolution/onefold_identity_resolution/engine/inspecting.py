@@ -12,6 +12,9 @@ from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import query, sql, union_all
 from onefold_identity_resolution.engine.loading import TableChange
 
+# A date that does not begin with its year: 01/02/2026, 1 Feb 2026, Feb 1, 2026.
+_SPELLED = r"^\s*(?:\d\d?[-/. ](?:\d\d?|\pL{3,}\.?)|\pL{3,}\.? \d\d?,?)[-/. ]\d\d"
+
 _COUNTS = f"""
     SELECT @number, COUNT(*), COUNTIF(@hashed_phone), COUNTIF(@unread_date)
     FROM @copy AS {ROW} WHERE @added"""
@@ -53,7 +56,8 @@ def counted(
         if unread:
             raise UnreadableTable(
                 table.name,
-                f"The dates in {table.name}.{table.time_column} could be day first or month first.",
+                f"{table.name}.{table.time_column} holds dates as text, and they could be day "
+                "first or month first, or stand beside values that are no dates.",
                 "Give the table a time_format, such as %d/%m/%Y.",
             )
         by_number[number] = replace(
@@ -73,7 +77,7 @@ def _counts(warehouse: Warehouse, kinds: Kinds, change: TableChange) -> exp.Quer
     if table.time_column and not table.time_format:
         time = reading.path(table.time_column)
         if time.type == "string" and not time.repeated:
-            unread = sql(r"REGEXP_CONTAINS(@t, r'^\s*\d\d?[-/.]\d\d?[-/.]\d\d')", t=time.text(ROW))
+            unread = sql("REGEXP_CONTAINS(@text, @spelled)", text=time.text(ROW), spelled=_SPELLED)
     return query(
         _COUNTS,
         number=change.stored.number,
