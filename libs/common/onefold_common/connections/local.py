@@ -69,5 +69,6 @@ class LocalFiles:
         )
 
     def _allows(self, real: Path, inside: str) -> bool:
-        bounds = (self.root, os.path.realpath(self.root / inside))
-        return all(map(real.is_relative_to, bounds)) and not real.is_relative_to(self._targets)
+        bounds = (self.root, Path(os.path.realpath(self.root / inside)))
+        within = all(real.is_relative_to(bound) for bound in bounds)
+        return within and not real.is_relative_to(self._targets)

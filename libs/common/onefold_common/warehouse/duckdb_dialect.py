@@ -92,7 +92,7 @@ def _array(generator: Generator, node: exp.Array) -> str:
 
 
 class _Generator(DuckDBGenerator):
-    TRANSFORMS: ClassVar[dict[type[exp.Expr], Callable[..., str]]] = {  # type: ignore[misc]
+    TRANSFORMS: ClassVar[dict[type[exp.Expr], Callable[..., str]]] = {
         **DuckDBGenerator.TRANSFORMS,
         exp.FarmFingerprint: _fingerprint,
         exp.LowerHex: _lower_hex,

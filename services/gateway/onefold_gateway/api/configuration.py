@@ -63,7 +63,7 @@ async def _require_in_dataset(
     if not added:
         return
     _, problems = await workspace.in_warehouse(
-        lambda warehouse: inspect_source(warehouse.source, uploaded, {}), with_source=True
+        lambda warehouse: inspect_source(warehouse.source, uploaded, None), with_source=True
     )
     lacking = [p.detail for p in problems if ".".join(filter(None, (p.table, p.field))) in added]
     if lacking:

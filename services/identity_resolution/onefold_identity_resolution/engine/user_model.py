@@ -133,7 +133,7 @@ def _with_every_field(table: Table, stored: StoredTable) -> Table:
     columns = stored.source.columns
     listed = {field.name.lower(): field for field in table.fields}
     found = [
-        (listed.pop(path.name.lower(), None) or TableField(name=path.name), path)
+        (listed.pop(path.name.lower(), TableField(name=path.name)), path)
         for path in fields(columns)
     ]
     # What is left names an entry of a key-value list or of JSON, or a column not copied yet.
