@@ -63,7 +63,8 @@ async def onboard(customer, name, step, delay):
     step()
     for export in (scheduled, manual):
         [only_run] = await customer.export_run(export)
-        assert only_run["output"]["rows"] == PEOPLE // 2, only_run
+        assert only_run["failure"] is None
+        assert only_run["output"]["rows"] == PEOPLE // 2
     await customer.call("POST", "/api/runs")
     step()
 
