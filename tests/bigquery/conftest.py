@@ -4,14 +4,11 @@ from onefold_common.warehouse.bigquery import client, jobs
 from tests.support.bigquery.shops import load_corner_shop
 
 
-@pytest.fixture(autouse=True)
-def short_pauses(monkeypatch):
+@pytest.fixture
+def stand_in(bigquery, monkeypatch):
+    """For tests that inject faults: the pauses between retries are short."""
     monkeypatch.setattr(jobs, "BACK_OFF", (0.001,) * len(jobs.BACK_OFF))
     monkeypatch.setattr(client, "FIRST_PAUSE", 0.001)
-
-
-@pytest.fixture
-def stand_in(bigquery):
     return bigquery.stand_in
 
 
