@@ -147,8 +147,9 @@ def test_a_first_reconciliation_does_not_pass_over_a_broken_event_table(shop):
     damage_a_page(shop)
     (shop.source / "crm.parquet").rename(shop.source / "events/2.parquet")
     shop.write("crm", [{"id": "account", "code": "u1"}])
-    with pytest.raises(BadInput, match="events"):
-        shop.reconcile(first=True)
+    for _ in range(2):
+        with pytest.raises(BadInput, match="events"):
+            shop.reconcile(first=True, datasource="one")
 
 
 def test_new_tables_columns_and_identifiers_join_without_a_rebuild(shop):

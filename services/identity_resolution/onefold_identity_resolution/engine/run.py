@@ -50,11 +50,14 @@ def reconcile(
         run.publish(Request(before.configuration, counts_as_run=False))  # erasures still waiting
         run = _Run(warehouse, on_progress)
         before, fresh = None, True
-    run.inspect(configuration, before, afresh=full, lenient=bool(before and datasource))
+    first = first and not (before and before.history_loaded)
+    run.inspect(
+        configuration, before, afresh=full, lenient=bool(before and datasource), first=first
+    )
 
     request = Request(configuration, datasource, reload=full, start_over=fresh)
     kind: RunKind = "rebuild" if full or before is None else "update"
-    if first and not (before and before.history_loaded):
+    if first:
         until = as_of and as_of.replace(tzinfo=as_of.tzinfo or UTC)
         kind, request = (
             "first",
@@ -91,10 +94,17 @@ class _Run:
     total: int = len(STEPS)
 
     def inspect(
-        self, configuration: Configuration, before: Ledger | None, *, afresh: bool, lenient: bool
+        self,
+        configuration: Configuration,
+        before: Ledger | None,
+        *,
+        afresh: bool,
+        lenient: bool,
+        first: bool,
     ) -> None:
         """`lenient` is for a registered schema, where nobody could take a broken table out."""
-        self.before, self.lenient = before, lenient
+        # A first reconciliation that is tried again has no good state to fall back on yet.
+        self.before, self.lenient = (None, False) if first else (before, lenient)
         self.sound, problems = inspect_source(
             self.warehouse.source, configuration, before, afresh=afresh
         )
