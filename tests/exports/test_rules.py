@@ -262,3 +262,17 @@ def test_the_relay_starts_at_the_first_reconciliation_and_survives_giving_up(gat
     gate.jobs.clear()
     gate.receive(RelayEnded(event_ids=[event.id for event in waiting]))
     assert not gate.state.unrelayed and not gate.jobs
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("audience", {}),
+        ("profile_sync", {"fields": ["city"]}),
+        ("signal", {"conversion": PURCHASE}),
+    ],
+)
+def test_no_export_changes_its_destination(gate, kind, settings):
+    export = gate.save(kind, "own_systems", **settings)
+    with pytest.raises(BadInput, match="destination, so that cannot change"):
+        gate.save(kind, "meta_ads", id=export, revision=1, **settings)

@@ -71,6 +71,7 @@ def test_an_audience_is_defined_while_loading_and_released_after(team):
 
     link(page, MARKUP).click()
     expect(page.get_by_label("Value").first).to_have_value("anna\nSofia")
+    expect(page.get_by_label("Destination")).to_be_disabled()
     expect(page.get_by_label("Starting")).to_have_value("2020-01-01T09:00")
     expect(page.locator("#count")).to_have_text(str(len(members)))
     expect(page.locator("#partial")).to_be_hidden()

@@ -81,10 +81,16 @@ def fields_in_use(state: State) -> UserFieldsInUse:
 def _require_same_purpose(before: Definition, after: Definition) -> None:
     if before.kind != after.kind:
         raise Refused("invalid", "An export's kind cannot change.", "Create another export.")
-    if before.table and (before.table, before.destination) != (after.table, after.destination):
+    if before.destination != after.destination:
         raise Refused(
             "invalid",
-            "A signal remembers what it has sent, so its table and destination cannot change.",
+            "An export's runs are made for its destination, so that cannot change.",
+            "Create another export.",
+        )
+    if before.table != after.table:
+        raise Refused(
+            "invalid",
+            "A signal remembers what it has sent, so its table cannot change.",
             "Create another signal.",
         )
 
