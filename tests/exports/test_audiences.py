@@ -3,10 +3,12 @@
 import duckdb
 import pytest
 
-from onefold_common.contracts.exports import DeleteExport, SetColumnAccess
+from onefold_common.contracts.exports import DeleteExport, RunExport, SetColumnAccess
+from onefold_common.contracts.profiles import Identifier
 from onefold_common.contracts.wizard import StartedOver
-from onefold_common.errors import BadInput
+from onefold_common.errors import BadInput, Outage
 from onefold_common.exports.inbox import load_filter
+from onefold_common.profiles.inbox import submit_verdict
 from onefold_common.warehouse.sql import query
 from tests.exports.gate import EDITOR, SOURCE, STAFF, Gate, configure, digest, select, where
 
@@ -177,3 +179,17 @@ def test_nothing_is_left_of_a_deleted_export_or_an_earlier_datasource(local):
     with local.open() as warehouse:
         inbox = warehouse.internal("bpp_export_filters")
         assert warehouse.rows(query("SELECT * FROM @inbox", inbox=inbox)) == []
+
+
+@pytest.mark.parametrize("verdict", ["erase", "block"])
+def test_a_run_waits_for_a_verdict_that_is_not_applied_yet(local, verdict):
+    gate = crm(local, ("anna", "anna@mail.it"), ("bea", "bea@mail.it"))
+    export = gate.save()
+    with local.open() as warehouse:
+        submit_verdict(warehouse, verdict, Identifier(type="email", value="anna@mail.it"))
+    gate.receive(RunExport(export_id=export, **EDITOR))
+    with pytest.raises(Outage, match="not been applied"):
+        gate.do(next(job for job in gate.jobs if job.lane == "main"))
+    gate.reconcile()
+    rows = gate.read(gate.state.exports[export].runs[0].output)
+    assert column(rows, "Email") == [digest("bea@mail.it")]

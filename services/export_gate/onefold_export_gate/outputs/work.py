@@ -3,7 +3,7 @@
 from sqlglot import exp
 
 from onefold_common.contracts.exports import Output
-from onefold_common.errors import BadInput
+from onefold_common.errors import BadInput, Outage
 from onefold_common.exports.access import require_sendable
 from onefold_common.exports.catalogue import Catalogue
 from onefold_common.exports.inbox import load_filter
@@ -11,6 +11,7 @@ from onefold_common.exports.subject import NotLoaded, Subject
 from onefold_common.profiles.published import from_one_state
 from onefold_common.profiles.relations import erased_identifiers
 from onefold_common.profiles.state import require_ledger, stored_configuration
+from onefold_common.profiles.tables import INBOX
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import query
 from onefold_export_gate.messages import ExportsTidied, Tidy, WriteExport
@@ -20,6 +21,7 @@ from onefold_export_gate.outputs.storage import Storage
 
 
 def write_export(warehouse: Warehouse, job: WriteExport) -> Output:
+    _require_verdicts_applied(warehouse)  # before the writer lock, which applying them needs
     warehouse.prepare()
     scratch = from_one_state(warehouse, job.written.source.id, lambda _: _compute(warehouse, job))
     output = Storage(warehouse, job.written).keep(scratch, job.definition)
@@ -41,9 +43,23 @@ def _compute(warehouse: Warehouse, job: WriteExport) -> exp.Table:
     subject = Subject(warehouse, configuration, definition.table)
     rows = RunRows(warehouse, subject, definition, load_filter(warehouse, definition.filter))
     if definition.table is None:
-        return warehouse.store("export", rows.of_profiles())
-    sent = Storage(warehouse, written).sent_events()
-    return warehouse.store("export", rows.of_new_events(written, sent))
+        selected = rows.of_profiles()
+    else:
+        selected = rows.of_new_events(written, Storage(warehouse, written).sent_events())
+    scratch = warehouse.store("export", selected)
+    _require_verdicts_applied(warehouse)  # one may have come in meanwhile
+    return scratch
+
+
+def _require_verdicts_applied(warehouse: Warehouse) -> None:
+    """An accepted erasure or block is not in the profiles until an update empties the inbox."""
+    inbox = warehouse.internal(INBOX)
+    waiting = warehouse.contents(inbox) if warehouse.columns(inbox) else []
+    if any(verdict in ("erase", "block") for _, _, verdict, *_ in waiting):
+        raise Outage(
+            "An erasure or a block has not been applied yet.",
+            "Start an update, then run the export again.",
+        )
 
 
 def tidy(warehouse: Warehouse, job: Tidy) -> ExportsTidied:
