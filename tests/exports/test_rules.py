@@ -276,3 +276,18 @@ def test_no_export_changes_its_destination(gate, kind, settings):
     export = gate.save(kind, "own_systems", **settings)
     with pytest.raises(BadInput, match="destination, so that cannot change"):
         gate.save(kind, "meta_ads", id=export, revision=1, **settings)
+
+
+def test_a_changed_schedule_does_not_repeat_the_run_that_was_just_made(gate):
+    gate.open()
+    start = now() - timedelta(minutes=3)
+    export = gate.save(schedule=Schedule(first_run=start, repeat="daily"))
+    ring(gate)
+    finish(gate)
+    gate.save(id=export, revision=1, schedule=Schedule(first_run=start, repeat="weekly"))
+    assert gate.state.exports[export].next_run == start + timedelta(weeks=1)
+    with pytest.raises(BadInput, match="already run"):
+        gate.save(id=export, revision=2, schedule=Schedule(first_run=start))
+    later = start + timedelta(minutes=1)
+    gate.save(id=export, revision=2, schedule=Schedule(first_run=later))
+    assert gate.state.exports[export].next_run == later

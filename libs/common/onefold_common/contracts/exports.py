@@ -105,6 +105,7 @@ class Export(Contract):
     author: str
     saved_at: datetime
     next_run: datetime | None = None
+    last_scheduled_run: datetime | None = None  # when its schedule last started one
     due: bool = False  # its schedule came round while it could not run
     runs: tuple[ExportRun, ...] = ()  # the newest first
 

@@ -40,10 +40,13 @@ def save(state: State, command: SaveExport) -> Outcome[State]:
         author=command.actor,
         saved_at=command.time,
         runs=before.runs if before else (),
-        next_run=schedules.first(definition.schedule, command.time),
+        last_scheduled_run=before.last_scheduled_run if before else None,
     )
     if before and before.definition.schedule == definition.schedule:
         export = export.model_copy(update={"next_run": before.next_run, "due": before.due})
+    else:
+        next_run = schedules.first(definition.schedule, command.time, export.last_scheduled_run)
+        export = export.model_copy(update={"next_run": next_run})
     if not before:
         written = Written(
             source=source,

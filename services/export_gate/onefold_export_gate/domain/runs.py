@@ -49,7 +49,8 @@ def start_due(state: State, now: datetime) -> Outcome[State]:
     effects: list[Effect] = []
     for export in state.exports.values() if state.is_open else ():
         if export.due and not export.running:
-            started = _start(state, export.model_copy(update={"due": False}), None, now)
+            fired = export.model_copy(update={"due": False, "last_scheduled_run": now})
+            started = _start(state, fired, None, now)
             state = started.state
             effects += started.effects
     return Outcome(state, *effects)

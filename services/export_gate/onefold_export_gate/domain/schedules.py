@@ -4,18 +4,29 @@ from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from onefold_common.contracts.exports import Export, Schedule
-from onefold_common.messaging.effects import CancelTimer, Effect, SetTimer
+from onefold_common.messaging.effects import CancelTimer, Effect, Refused, SetTimer
 from onefold_export_gate.messages import ScheduleCameDue
 
 _JUST_MISSED = timedelta(minutes=5)
 _PERIODS = {"hourly": timedelta(hours=1), "daily": timedelta(days=1), "weekly": timedelta(weeks=1)}
 
 
-def first(schedule: Schedule | None, saved_at: datetime) -> datetime | None:
-    """A single run in the past is due at once. Of a series, past runs only set the rhythm."""
-    if schedule is None or schedule.repeat == "never":
-        return schedule.first_run if schedule else None
-    return next_after(schedule, saved_at - _JUST_MISSED)
+def first(
+    schedule: Schedule | None, saved_at: datetime, last_run: datetime | None = None
+) -> datetime | None:
+    """A single run in the past is due at once. Of a series, past runs only set the rhythm.
+
+    No time up to `last_run`, which an earlier schedule started, comes round again.
+    """
+    if schedule is None:
+        return None
+    if schedule.repeat != "never":
+        since = saved_at - _JUST_MISSED
+        return next_after(schedule, max(since, last_run or since))
+    if last_run and schedule.first_run <= last_run:
+        cause = "This export has already run on schedule at or after that time."
+        raise Refused("invalid", cause, "Choose a later time, or run it now.")
+    return schedule.first_run
 
 
 def next_after(schedule: Schedule, moment: datetime) -> datetime | None:
