@@ -22,7 +22,16 @@ from onefold_common.contracts.resolution import FirstReconciliationFinished, Pro
 from onefold_common.contracts.wizard import StartedOver
 from onefold_common.errors import BadInput
 from onefold_export_gate.domain.schedules import next_after
-from onefold_export_gate.messages import ExportRunEnded, Relay, RelayEnded, Tidy, WriteExport
+from onefold_export_gate.handlers import _tidy_failed
+from onefold_export_gate.messages import (
+    ExportRunEnded,
+    ExportsTidied,
+    Relay,
+    RelayEnded,
+    Tidy,
+    WriteExport,
+)
+from onefold_export_gate.state import view
 from tests.exports.gate import EDITOR, REPORT, SOURCE, STAFF, Gate, configure, schema_changed
 
 TABLES = {
@@ -291,3 +300,16 @@ def test_a_changed_schedule_does_not_repeat_the_run_that_was_just_made(gate):
     later = start + timedelta(minutes=1)
     gate.save(id=export, revision=2, schedule=Schedule(first_run=later))
     assert gate.state.exports[export].next_run == later
+
+
+def test_a_failed_cleaning_is_shown_and_retried_until_it_succeeds(gate):
+    gate.receive(ProfilesUpdated(datasource=SOURCE.id, report=REPORT))
+    for _ in range(2):
+        gate.receive(_tidy_failed(gate.jobs.pop(), BadInput("Access was denied.")))
+        gate.receive(ExportsTidied(source_id="an earlier one"))
+        assert view(gate.state).cleanup_failure.cause == "Access was denied."
+        ring(gate)
+    assert isinstance(gate.jobs.pop(), Tidy)
+    gate.receive(ExportsTidied(source_id=SOURCE.id, erasures=1))
+    ring(gate)
+    assert view(gate.state).cleanup_failure is None and not gate.jobs

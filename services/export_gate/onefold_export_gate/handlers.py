@@ -46,6 +46,7 @@ _RULES: dict[type[Message], Rule] = {
     messages.ScheduleCameDue: runs.came_due,
     messages.ExportRunEnded: runs.ended,
     messages.ExportsTidied: tidying.tidied,
+    messages.TidyCameDue: tidying.retry,
     messages.RelayEnded: relaying.relay_ended,
 }
 
@@ -62,6 +63,11 @@ def _run_failed(job: messages.WriteExport, error: OnefoldError) -> Message:
     )
 
 
+def _tidy_failed(job: messages.Tidy, error: OnefoldError) -> Message:
+    failure = Failure(cause=error.cause, remedy=error.remedy)
+    return messages.ExportsTidied(source_id=job.source.id, failure=failure)
+
+
 service.job(messages.WriteExport, failed=_run_failed)(jobs.write_export)
-service.job(messages.Tidy, failed=lambda *_: messages.ExportsTidied())(jobs.tidy)
+service.job(messages.Tidy, failed=_tidy_failed)(jobs.tidy)
 service.job(messages.Relay, failed=lambda *_: messages.RelayEnded(gave_up=True))(jobs.relay)

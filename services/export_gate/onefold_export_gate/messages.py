@@ -48,10 +48,16 @@ class Tidy(Job):
 
 
 class ExportsTidied(GateNote):
-    """The relations of these deleted exports are gone."""
+    """The relations of these deleted exports are gone, or the attempt gave up."""
 
+    source_id: str = ""
     dropped: tuple[str, ...] = ()
     erasures: int | None = None
+    failure: Failure | None = None
+
+
+class TidyCameDue(GateNote):
+    """The pause after a failed attempt to tidy is over."""
 
 
 class Relay(Job):

@@ -7,6 +7,7 @@ from onefold_common.contracts.configuration import Configuration
 from onefold_common.contracts.connections import Datasource
 from onefold_common.contracts.envelope import Command
 from onefold_common.contracts.exports import AccessRecord, Export, ExportsView
+from onefold_common.contracts.work import Failure
 from onefold_common.editing.history import require_current
 from onefold_common.messaging.effects import Refused
 
@@ -51,6 +52,7 @@ class State(Contract):
     exports: dict[str, Export] = Field(default_factory=dict)
     written: dict[str, Written] = Field(default_factory=dict)  # by storage
     erasures: int = 0  # erased identifiers that are out of all that was written
+    cleanup_failure: Failure | None = None  # of the datasource's last Tidy
     opened: tuple[AccessRecord, ...] = ()
     access_log: tuple[AccessRecord, ...] = ()
     unrelayed: tuple[Relayed, ...] = ()  # the oldest first
@@ -91,4 +93,5 @@ def view(state: State) -> ExportsView:
         exports=state.exports,
         opened=state.opened,
         access_log=state.access_log,
+        cleanup_failure=state.cleanup_failure,
     )

@@ -202,3 +202,4 @@ class ExportsView(View):
     exports: dict[str, Export] = Field(default_factory=dict)
     opened: tuple[AccessRecord, ...] = ()  # the columns that are open now
     access_log: tuple[AccessRecord, ...] = ()  # the newest first
+    cleanup_failure: Failure | None = None  # erased people may still be in earlier runs' tables

@@ -62,6 +62,7 @@ def _close(state: State, source: Datasource) -> Outcome[State]:
         written=written,
         opened=(),
         erasures=0,
+        cleanup_failure=None,
     )
     return Outcome(closed, CancelJobs("main"), *timers)
 

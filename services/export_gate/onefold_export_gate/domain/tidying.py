@@ -1,9 +1,13 @@
 """When the gate's own relations in the warehouse are cleaned."""
 
+from datetime import timedelta
+
 from onefold_common.contracts.connections import Datasource
-from onefold_common.messaging.effects import Outcome
-from onefold_export_gate.messages import ExportsTidied, Tidy
+from onefold_common.messaging.effects import Outcome, SetTimer
+from onefold_export_gate.messages import ExportsTidied, Tidy, TidyCameDue
 from onefold_export_gate.state import State
+
+_PAUSE = timedelta(minutes=5)
 
 
 def tidy(state: State) -> list[Tidy]:
@@ -19,7 +23,15 @@ def tidy_ended(state: State) -> list[Tidy]:
 def tidied(state: State, note: ExportsTidied) -> Outcome[State]:
     kept = {name: written for name, written in state.written.items() if name not in note.dropped}
     erasures = state.erasures if note.erasures is None else note.erasures
-    return Outcome(state.but(written=kept, erasures=erasures))
+    state = state.but(written=kept, erasures=erasures)
+    if state.source is None or state.source.id != note.source_id:
+        return Outcome(state)
+    again = [SetTimer("tidy", note.time + _PAUSE, TidyCameDue())] if note.failure else []
+    return Outcome(state.but(cleanup_failure=note.failure), *again)
+
+
+def retry(state: State, _: TidyCameDue) -> Outcome[State]:
+    return Outcome(state, *(tidy(state) if state.cleanup_failure else ()))
 
 
 def _job(state: State, source: Datasource) -> Tidy:

@@ -68,7 +68,8 @@ def tidy(warehouse: Warehouse, job: Tidy) -> ExportsTidied:
         Storage(warehouse, written).drop()
     ended = job.source.id if job.ended else ""
     saved_filters.drop_unused(warehouse, job.filters_in_use, ended, job.time)
-    tidied = ExportsTidied(dropped=tuple(written.storage for written in deleted))
+    dropped = tuple(written.storage for written in deleted)
+    tidied = ExportsTidied(source_id=job.source.id, dropped=dropped)
 
     configuration = None if job.ended else stored_configuration(warehouse)
     if configuration is None:
