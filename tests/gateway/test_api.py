@@ -98,6 +98,10 @@ async def test_the_configuration_goes_down_and_up_and_only_grows(member):
     registry = await editor.call("GET", "/api/registry")
     assert labels(registry["configuration"])["customers", "name"] == "Full name"
 
+    await editor.call("PUT", CONFIGURATION, configuration | {"profile_limits": {"max_devices": 9}})
+    del configuration["profile_limits"]
+    assert await editor.call("PUT", CONFIGURATION, configuration) == {"version": 3}
+
     customers["fields"].append({"name": "misspelt"})
     assert "no column misspelt" in await editor.refusal(422, "PUT", CONFIGURATION, configuration)
     del customers["fields"][-2:]

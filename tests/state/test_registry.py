@@ -197,3 +197,24 @@ def test_late_events_of_a_datasource_that_was_started_over_change_nothing(desk):
     assert (desk.view.source, desk.view.version) == (NEXT_SOURCE, 1)
     with pytest.raises(BadInput, match="started over"):
         relabel(desk, "Town", datasource=SOURCE.id)
+
+
+def test_an_upload_keeps_the_settings_that_it_omits_and_clears_those_that_it_empties(desk):
+    def upload(email, **settings):
+        document = SHOP.model_dump(exclude_defaults=True) | settings
+        document["identifier_types"][1].update(email)
+        desk.ask(UploadConfiguration, configuration=document)
+        return desk.view.configuration
+
+    tuned = upload(
+        {"junk_values": ["none"], "junk_patterns": ["test.*"], "guards": {"max_devices": 7}},
+        default_phone_region="IT",
+        profile_limits={"max_devices": 9},
+    )
+    assert upload({}) == tuned != SHOP
+    after = upload(
+        {"junk_values": [], "guards": {"max_known_people": 2}}, default_phone_region=None
+    )
+    email = after.identifier_types[1]
+    assert (after.default_phone_region, email.junk_values) == (None, ())
+    assert (email.guards.max_devices, email.guards.max_known_people) == (7, 2)

@@ -8,6 +8,7 @@ from onefold_common.contracts.checks import in_short
 from onefold_common.contracts.configuration import Configuration
 from onefold_common.contracts.configuration_text import parse_configuration
 from onefold_common.contracts.registry import UploadConfiguration
+from onefold_common.editing.omissions import with_omitted_settings
 from onefold_common.profiles.integrity import inspect_source
 from onefold_gateway.api.registry import Registered, latest_version, read_registry
 from onefold_gateway.problems import HttpProblem
@@ -41,7 +42,8 @@ async def upload(
     """Replace the configuration by one that renames, retypes and removes nothing."""
     registered, text = (await read_registry(workspace)).configuration, await request.body()
     assert registered
-    uploaded = await workspace.in_thread(lambda: parse_configuration(text, "The file"))
+    parsed = await workspace.in_thread(lambda: parse_configuration(text, "The file"))
+    uploaded = with_omitted_settings(parsed, registered)
     await _require_in_dataset(workspace, uploaded, _named(uploaded) - _named(registered))
     await workspace.send(UploadConfiguration, configuration=uploaded, revision=revision)
     return await latest_version(workspace)

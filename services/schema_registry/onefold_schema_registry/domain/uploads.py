@@ -13,6 +13,7 @@ from onefold_common.contracts.configuration import (
 from onefold_common.contracts.registry import UploadConfiguration
 from onefold_common.editing.apply import column_name, known_region
 from onefold_common.editing.following import follow_table_types
+from onefold_common.editing.omissions import with_omitted_settings
 from onefold_common.messaging.effects import Outcome, Refused
 from onefold_schema_registry.domain.state import Registry
 from onefold_schema_registry.domain.versions import commit
@@ -25,7 +26,7 @@ def upload(registry: Registry, command: UploadConfiguration) -> Outcome[Registry
     if command.revision not in (None, registry.version):
         cause = f"{registry.versions[0].author} has made version {registry.version} meanwhile."
         raise Refused("conflict", cause, "Download the configuration again, and edit that.")
-    completed = _completed(command.configuration, registered)
+    completed = _completed(with_omitted_settings(command.configuration, registered), registered)
     known_region(completed.default_phone_region)
     return commit(registry, command, completed, summary="Uploaded a configuration")
 
