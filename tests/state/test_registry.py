@@ -18,6 +18,7 @@ from onefold_common.contracts.resolution import IntegrityChecked, IntegrityCheck
 from onefold_common.contracts.runs import SourceProblem
 from onefold_common.contracts.wizard import Activated, StartedOver
 from onefold_common.errors import BadInput
+from onefold_common.exports.access import contact_columns
 from onefold_common.messaging.effects import SetTimer
 from tests.state.desk import SOURCE, RegistryDesk, edit
 from tests.state.shop import SHOP, field_of
@@ -218,3 +219,13 @@ def test_an_upload_keeps_the_settings_that_it_omits_and_clears_those_that_it_emp
     email = after.identifier_types[1]
     assert (after.default_phone_region, email.junk_values) == (None, ())
     assert (email.guards.max_devices, email.guards.max_known_people) == (7, 2)
+
+
+def test_neither_a_role_nor_an_upload_opens_a_column_that_was_closed(desk):
+    assert ("crm", "code") not in contact_columns(SHOP)
+    desk.ask(SetRoles, revision=1, roles={"code": "email"})
+    desk.ask(SetRoles, revision=2, roles={"code": "person"})
+    desk.ask(UploadConfiguration, configuration=SHOP.model_dump() | {"default_phone_region": "IT"})
+    assert desk.view.version == 4
+    sent = desk.sent(SchemaChanged)[-1].configuration.model_dump_json()
+    assert ("crm", "code") in contact_columns(Configuration.model_validate_json(sent))

@@ -46,6 +46,8 @@ class IdentifierType(Proposal):
     role: Role
     format: Format = "text"
     suggested_role: Role | None = None
+    # Set by the registry when a type stops being an email or phone type: its columns stay closed.
+    was_contact: bool = Field(default=False, exclude_if=lambda was: not was)
     guards: Guards = Guards()
     junk_values: Many[str] = ()  # placeholders, in any letter case
     junk_patterns: Many[str] = ()  # RE2, matched against the whole lower-cased value

@@ -22,7 +22,23 @@ def is_ad_platform(destination: Destination) -> bool:
 
 
 def is_contact(identifier_type: IdentifierType) -> bool:
-    return identifier_type.format in ("email", "phone") or identifier_type.role == "email"
+    return (
+        identifier_type.format in ("email", "phone")
+        or identifier_type.role == "email"
+        or identifier_type.was_contact
+    )
+
+
+def kept_closed(registered: Configuration, proposed: Configuration) -> Configuration:
+    """`proposed`, in which no change of role has opened a column."""
+    closed = {kind.name for kind in registered.identifier_types if is_contact(kind)}
+    types = tuple(
+        kind.model_copy(update={"was_contact": True})
+        if kind.name in closed and not is_contact(kind)
+        else kind
+        for kind in proposed.identifier_types
+    )
+    return proposed.model_copy(update={"identifier_types": types})
 
 
 def contact_columns(configuration: Configuration) -> list[TableAndField]:

@@ -10,6 +10,7 @@ from onefold_common.contracts.registry import ChangeKind, SchemaChanged, UserFie
 from onefold_common.contracts.wizard import Activated, StartedOver
 from onefold_common.editing.differences import differences
 from onefold_common.editing.history import Author
+from onefold_common.exports.access import kept_closed
 from onefold_common.exports.catalogue import Catalogue, FieldKind
 from onefold_common.messaging.effects import CancelTimer, Outcome, Refused
 from onefold_common.words import listed
@@ -52,6 +53,7 @@ def commit(
     _, registered = registry.registered(command)
     if seen is not None and seen > registry.version:
         raise Refused("conflict", f"The registry has no version {seen}.", "Reload it.")
+    proposed = kept_closed(registered, proposed)
     require_add_only(registered, proposed)
     require_no_blockers(proposed)
     _protect_fields_in_use(registry, registered, proposed)
