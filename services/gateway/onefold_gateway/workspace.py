@@ -11,11 +11,12 @@ from structlog.contextvars import get_contextvars
 from onefold_common.connections.managing import Connections
 from onefold_common.connections.opening import open_datasource
 from onefold_common.contracts.connections import Datasource
-from onefold_common.contracts.envelope import NAME_PATTERN, Command, CommandRefused, new_id
+from onefold_common.contracts.envelope import NAME_PATTERN, Command, CommandRefused, new_id, now
 from onefold_common.contracts.registry import RegistryView
 from onefold_common.contracts.resolution import ResolutionView
 from onefold_common.contracts.views import View
 from onefold_common.contracts.wizard import WizardView
+from onefold_common.contracts.work import PATIENCE, SILENCE, Failure
 from onefold_common.messaging.client import Client
 from onefold_common.profiles.published import from_one_state
 from onefold_common.warehouse.protocol import Warehouse
@@ -28,6 +29,12 @@ ViewT = TypeVar("ViewT", bound=View)
 Stage = Literal[
     "not_connected", "analysing", "drafting", "preparing", "loading", "history_loading", "live"
 ]
+
+_NEVER_PREPARED = Failure(
+    cause=SILENCE.cause,
+    remedy="Ask your operator whether every service is running and whether there are dead letters, "
+    "or start over.",
+)
 
 
 @dataclass(frozen=True)
@@ -71,10 +78,12 @@ class Workspace:
         if wizard.stage != "activated" or wizard.source is None:
             return Standing(wizard, RegistryView(), ResolutionView())
         registry, resolution = await self.view(RegistryView), await self.view(ResolutionView)
+        if resolution.datasource != wizard.source.id:
+            # Word of the activation has not arrived, so no service can report that it is late.
+            is_late = wizard.activated_at and now() - wizard.activated_at > PATIENCE
+            resolution = ResolutionView(failure=_NEVER_PREPARED if is_late else None)
         return Standing(
-            wizard,
-            registry if registry.source == wizard.source else RegistryView(),
-            resolution if resolution.datasource == wizard.source.id else ResolutionView(),
+            wizard, registry if registry.source == wizard.source else RegistryView(), resolution
         )
 
     async def send(self, kind: type[Command], /, **fields: Any) -> None:

@@ -1,5 +1,6 @@
 """wizard-state: from Connect to Activate, and Start over."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -113,3 +114,4 @@ class WizardView(View):
     revision: int = 0
     step: Step = 1
     preview: DraftPreview | None = None
+    activated_at: datetime | None = None

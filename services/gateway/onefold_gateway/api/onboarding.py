@@ -57,8 +57,10 @@ async def connect(choice: DatasetChoice, workspace: Editor) -> Status:
 @router.post("/retry")
 async def retry(workspace: Editor) -> Status:
     """Try the analysis or the run that failed again."""
-    activated = (await workspace.view(WizardView)).stage == "activated"
-    await workspace.send(UpdateNow if activated else RetryAnalysis)
+    standing = await workspace.standing()
+    if standing.resolution.stage == "inactive" and (failure := standing.resolution.failure):
+        raise HttpProblem("conflict", "No run has started, so none can be retried.", failure.remedy)
+    await workspace.send(UpdateNow if standing.wizard.stage == "activated" else RetryAnalysis)
     return await status_of(workspace)
 
 

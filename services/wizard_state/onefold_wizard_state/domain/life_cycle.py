@@ -114,7 +114,9 @@ def activate(wizard: Wizard, command: Activate) -> Outcome[Wizard]:
         configuration=without_empty_types(wizard.draft),
         actor=command.actor,
     )
-    cleared = wizard.emptied().but(stage="activated", source=wizard.source)
+    cleared = wizard.emptied().but(
+        stage="activated", source=wizard.source, activated_at=command.time
+    )
     return Outcome(cleared, activated, CancelTimer("preview"))
 
 

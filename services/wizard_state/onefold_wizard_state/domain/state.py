@@ -1,5 +1,6 @@
 """What wizard-state keeps for a customer."""
 
+from datetime import datetime
 from typing import Any, Self
 
 from pydantic import Field
@@ -34,6 +35,7 @@ class Wizard(Contract):
     revision: int = 0
     step: Step = 1
     preview: DraftPreview | None = None
+    activated_at: datetime | None = None
     history: History = History()
     shelf: dict[str, Shelved] = Field(default_factory=dict)
 
