@@ -28,6 +28,11 @@ def fill_condition(within, field, comparison, value=None):
     return row
 
 
+def lose_reply(route):
+    assert route.fetch().ok
+    route.abort()
+
+
 def downloaded(page, name):
     with page.expect_download() as download:
         link(page, f"Download run 1 of {name}").click()
@@ -100,7 +105,14 @@ def test_a_signal_and_a_sync_whose_column_staff_must_open(team):
     add_condition(page, "ordered_at", "is in the last").get_by_label("Days").fill("3")
     expect(page.locator("#count")).to_have_text("2")
     inspect(page, "signal-new")
+    page.get_by_label("Name", exact=True).fill("Big")
+    page.route("**/api/exports?*", lose_reply, times=1)
     button(page, "Save signal").click()
+    expect(page.locator("#export-form .form-error")).to_contain_text("cannot be reached")
+    page.get_by_label("Name", exact=True).fill("Big orders")
+    button(page, "Save signal").click()
+    page.wait_for_url("/signals")
+    assert len(team.call("GET", "/exports")["exports"]) == 1
     button(page, "Run Big orders").click()
     values = [float(row["Conversion Value"]) for row in downloaded(page, "Big orders")]
     assert sorted(values) == [100.5, 101.5]

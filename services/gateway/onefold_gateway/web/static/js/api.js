@@ -11,7 +11,14 @@ class Refusal extends Error {
   get passing() {
     return [0, 202, 429, 502, 503, 504].includes(this.status) && this.code !== "failed";
   }
+
+  /** True when the request is known to have had no effect. */
+  get definite() {
+    return this.code === "failed" || (this.status >= 400 && this.status < 500 && !this.passing);
+  }
 }
+
+export const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 export function headers(type = "application/json") {
   return { "Content-Type": type, "X-CSRF-Token": document.querySelector("meta[name=csrf-token]").content };

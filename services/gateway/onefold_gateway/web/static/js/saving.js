@@ -1,12 +1,11 @@
 // Sends edits to the server one batch at a time, in order, and shows whether all are saved.
-import { call } from "./api.js";
+import { call, randomId } from "./api.js";
 import { byId, on } from "./dom.js";
 import { tell } from "./overlays.js";
 import { holdRedraws, redraw } from "./page.js";
 
 const RETRY_MS = 1500;
 const STATES = { saving: "Saving…", saved: "All changes saved", waiting: "Not saved yet…", refused: "Not saved" };
-const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 const editor = randomId();
 
 let queue = Promise.resolve();

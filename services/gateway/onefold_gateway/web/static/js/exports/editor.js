@@ -1,6 +1,6 @@
 // The form that defines an audience, a signal or a profile sync.
 import { perform } from "../actions.js";
-import { call } from "../api.js";
+import { call, randomId } from "../api.js";
 import { byId } from "../dom.js";
 import { tell } from "../overlays.js";
 import { buildFilter } from "./builder.js";
@@ -15,7 +15,7 @@ function edit(form) {
   const readSchedule = scheduleControls(controls, saved?.definition.schedule);
   const scope = () => ({ ...(controls.table && { table: controls.table.value }), ...(saved && { export_id: saved.id }) });
   const recount = liveCount(() => ({ ...scope(), filter: readFilter() }));
-  let readFilter, sent, value, isChanged;
+  let readFilter, sent, value, isChanged, creation;
 
   async function load() {
     const wanted = new URLSearchParams(scope()).toString();
@@ -77,6 +77,23 @@ function edit(form) {
     revision: saved?.revision,
   });
 
+  const address = (path = "") => `/api/exports${path}?${new URLSearchParams({ datasource })}`;
+
+  // The key decides the export's id, so saving again after a lost reply makes no second one.
+  async function create(wanted) {
+    creation ??= { key: randomId(), bodies: new Set() };
+    creation.bodies.add(JSON.stringify(wanted));
+    let made;
+    try {
+      made = await call(`POST ${address()}`, wanted, { "Idempotency-Key": creation.key });
+    } catch (refusal) {
+      if (refusal.definite) creation = null;
+      throw refusal;
+    }
+    // A repeat gets the first answer, which may lack what was edited since.
+    if (creation.bodies.size > 1) await call(`PUT ${address(`/${made.id}`)}`, { ...wanted, revision: made.revision });
+  }
+
   form.addEventListener("input", ({ target }) => {
     isChanged ||= target !== byId("field-search");
     if (target === controls.table) load();
@@ -90,8 +107,7 @@ function edit(form) {
   }, true);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    const route = saved ? `PUT /api/exports/${saved.id}` : "POST /api/exports";
-    perform(form, byId("save-export"), () => call(`${route}?${new URLSearchParams({ datasource })}`, definition()));
+    perform(form, byId("save-export"), () => (saved ? call(`PUT ${address(`/${saved.id}`)}`, definition()) : create(definition())));
   });
   load();
 }
