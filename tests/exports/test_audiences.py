@@ -149,7 +149,7 @@ def test_a_field_that_the_registry_has_before_the_warehouse_says_so(local):
 
 def test_a_changed_export_replaces_its_table(local):
     gate = crm(local, ("a", "a@mail.it", None, "Roma"))
-    export = gate.save("profile_sync", "google_ads", fields=["city"])
+    export = gate.save("profile_sync", "own_systems", fields=["city"])
     first = gate.run(export)
     gate.save("profile_sync", "own_systems", fields=["is_anonymous"], id=export, revision=1)
     second = gate.run(export)
