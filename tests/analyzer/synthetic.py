@@ -6,6 +6,7 @@ drawn from. Columns of one GROUP must share an identifier type, whose role is th
 without its digits. A column that ends in `?` may be an identifier or not. A dot in a name nests.
 """
 
+import base64
 import hashlib
 import random
 import re
@@ -33,6 +34,17 @@ _PHONES = {
     "ES": ("61# ### ###", "+34 65# ### ###", "91#######"),
     "BR": ("(11) 9####-####", "+55 21 9####-####", "(31) 3###-####"),
     "E164": ("+14156######", "+4479111#####", "+39347#######"),
+}
+_DISGUISES = {
+    "sha": lambda text: hashlib.sha256(text).hexdigest(),
+    "sha1": lambda text: hashlib.sha1(text).hexdigest().upper(),
+    "md5": lambda text: hashlib.md5(text).hexdigest(),
+    "md5uuid": lambda text: str(uuid.UUID(bytes=hashlib.md5(text).digest())),
+    "uuid5": lambda text: str(uuid.uuid5(uuid.NAMESPACE_OID, text.decode())),
+    "base64": lambda text: base64.b64encode(hashlib.md5(text).digest()).decode(),
+    "int64": lambda text: int.from_bytes(hashlib.md5(text).digest()[:8], signed=True),
+    "prefixed": lambda text: f"REC-{int(text):06}",
+    "stepped": lambda text: 100_000_000 + 10 * int(text),
 }
 
 
@@ -121,8 +133,8 @@ def _modify(value, modifier, rng):
         return None
     if modifier == "junk":
         return rng.choice(["n/a", "", "undefined", "0"]) if rng.random() < 0.08 else str(value)
-    if modifier == "sha":
-        return hashlib.sha256(str(value).lower().encode()).hexdigest()
+    if modifier in _DISGUISES:
+        return _DISGUISES[modifier](str(value).lower().encode())
     return {"text": str, "float": float, "upper": str.upper, "ga": "GA1.2.{}".format}[modifier](
         value
     )

@@ -49,6 +49,15 @@ def test_without_any_names_values_still_find_the_identifiers(name, tmp_path):
     assert not mistakes(decision for decision in made if decision[0] != "time column")
 
 
+@pytest.mark.parametrize(
+    "disguise", ["sha", "sha1", "uuid5", "md5uuid", "base64", "int64", "prefixed", "stepped"]
+)
+@pytest.mark.parametrize("name", ["marina", "two_lists"])
+def test_counters_in_any_disguise_link_only_what_they_number(name, disguise, tmp_path):
+    text = SCHEMAS[name].read_text("utf-8").replace("|md5", f"|{disguise}")
+    assert not mistakes(judged(tmp_path, synthetic.write(synthetic.parse(text), tmp_path)))
+
+
 def test_the_public_datasets():
     if not (folder := os.environ.get("ONEFOLD_TEST_DATASETS")):
         pytest.skip("Set ONEFOLD_TEST_DATASETS to the folder of public datasets.")

@@ -11,6 +11,7 @@ from onefold_common.warehouse.fields import FieldPath
 NUMBERED = ("integer", "digits", "code")  # kinds that are often counted up from one
 RANDOM = ("uuid", "hex", "digest", "ga", "salesforce")  # kinds that never coincide by chance
 SPELLED_DATES = ("day_first", "month_first", "either_first", "year_first", "month_name")
+_HASH_LENGTHS = (32, 40, 56, 64, 96, 128)  # MD5, SHA-1 and SHA-2, in hex
 
 
 @dataclass(eq=False)
@@ -35,7 +36,14 @@ class FieldFacts:
 
     @cached_property
     def name(self) -> Name:
-        return read_name(self.path.name)
+        """In `customer_addresses`, a bare `parent_id` is read as `customer_id`."""
+        name, table = read_name(self.path.name), self.table.name
+        if name.has("upward") and len(name.nouns) == 1 and table.noun == "satellite":
+            holder = Name((table.nouns[1:2],))
+            named = (read_name(other.path.name).concept for other in self.table.fields)
+            if name.has("key") and holder.noun == "person" and holder.concept not in named:
+                return Name(((*holder.terms, *(t for t in name.terms if t not in name.nouns)),))
+        return name
 
     @property
     def title(self) -> str:
@@ -78,6 +86,13 @@ class FieldFacts:
     @property
     def unique(self) -> bool:
         return self.uniqueness >= 0.9 and self.distinct >= 0.5 * self.filled
+
+    @property
+    def is_hash(self) -> bool:
+        """Whether its values look computed from others, rather than drawn at random."""
+        if self.kind in ("hex", "digest"):
+            return round(self.length) in _HASH_LENGTHS
+        return self.hinted("hashed") >= 0.9
 
     @property
     def is_flag(self) -> bool:

@@ -135,6 +135,7 @@ def _hint() -> exp.Expr:
         "integer": flag | time,
         "fraction": time,
         "email": {"office": f"{_any_of(lists['office_mailboxes'])}@.*"},
+        "uuid": {"minted": _uuid_of("1467"), "hashed": _uuid_of("35")},
         "word": flag | name | prefixes,
         "text": flag | name,
         "code": prefixes,
@@ -145,6 +146,10 @@ def _hint() -> exp.Expr:
         for kind, hints in by_kind.items()
     ]
     return exp.Case(this=exp.column("kind"), ifs=cases, default=exp.convert(""))
+
+
+def _uuid_of(versions: str) -> str:
+    return rf"\{{?\w{{8}}-\w{{4}}-[{versions}]\w{{3}}-[89abAB].*"
 
 
 def _prefixed(letters: str, salesforce: str | None) -> str:

@@ -3,13 +3,13 @@
 from math import log2
 
 from onefold_analyzer.facts import NUMBERED, Facts, FieldFacts, Overlap
+from onefold_analyzer.reasoning import namesakes
 from onefold_analyzer.reasoning.contacts import main_email
 from onefold_analyzer.reasoning.evidence import Case, percent
 from onefold_analyzer.reasoning.keys import Keys
 
 _SURE = 22  # the most that values can say: enough to outweigh a misleading name
 _BEYOND_CHANCE = _SURE / 2
-_MD5_LENGTH = 32
 
 
 def weigh(
@@ -17,12 +17,11 @@ def weigh(
 ) -> bool:
     """Returns whether the overlap alone rules out chance."""
     overlap = facts.overlap(child, parent)
-    surprise = _surprise(child, overlap)
-    if child.kind == "hex" and child.length == _MD5_LENGTH and parent in keys.own:
-        surprise = min(surprise, 9)  # surrogate keys are often hashes of 1, 2, 3…
+    surprise = min(_surprise(child, overlap), _ceiling(child, parent, facts, keys))
     case.add(surprise, f"{percent(overlap.share)} of its values also occur in {parent.title}.")
     if surprise < _BEYOND_CHANCE:
         _weigh_counted(case, child, parent, overlap, keys, named)
+        _weigh_prefix(case, child, parent, facts, keys, named)
     _weigh_agreement(case, child, parent, facts, keys, named)
     return surprise >= _BEYOND_CHANCE
 
@@ -40,14 +39,33 @@ def _surprise(child: FieldFacts, overlap: Overlap) -> float:
     return min(bits, _SURE if overlap.share >= 0.3 or child.length >= 7 else 3)
 
 
+def _ceiling(child: FieldFacts, parent: FieldFacts, facts: Facts, keys: Keys) -> float:
+    """The most that an overlap can say, where it may be that of two counters in disguise."""
+    # Values that were drawn from all of the parent's seldom recur before most have been drawn.
+    covered = child.distinct * facts.overlap(child, parent).share / max(parent.distinct, 1)
+    fits = covered >= 0.5 or child.filled < 3 * child.distinct
+    if namesakes.may_hide_a_counter(child, parent, keys):
+        return 9 if fits else 3
+    return _SURE if fits or not namesakes.clash(child, parent, keys) else 3
+
+
+def _weigh_prefix(
+    case: Case, child: FieldFacts, parent: FieldFacts, facts: Facts, keys: Keys, named: bool
+) -> None:
+    """A prefix tells what a code numbers, unless different things have the same."""
+    alike = child.kind in ("code", "digits") and child.shape == parent.shape
+    if not alike or facts.overlap(child, parent).share < 0.5:
+        return
+    if named or not (namesakes.clash(child, parent, keys) or parent in keys.reused):
+        letters = child.shape.lower().count("a")
+        case.add(min(3 + 3 * letters, 9), "Both have the same prefix and length.")
+
+
 def _weigh_counted(
     case: Case, child: FieldFacts, parent: FieldFacts, overlap: Overlap, keys: Keys, named: bool
 ) -> None:
     """Numbers that are counted up overlap by accident. How well they fit says more."""
     case.add(0 if overlap.share >= 0.9 else -2 if overlap.share >= 0.5 else -4)
-    if child.kind in ("code", "digits") and child.shape == parent.shape and overlap.share >= 0.5:
-        letters = child.shape.lower().count("a")
-        case.add(min(3 + 3 * letters, 9), "Both have the same prefix and length.")
     if not named and (child in keys.own or child.counts_rows):
         case.add(-6)  # a table's own count runs alongside every other
     elif not parent.unique and parent not in keys.own:

@@ -35,6 +35,8 @@ def is_phone(field: FieldFacts) -> bool:
     diallable = field.share(*_DIALLABLE) >= 0.6 and 7 <= field.length <= 25
     if named:
         return diallable and not name.leaf.has("moment", "day")
+    if name.leaf.has("reach") and not name.leaf.has("key", "moment", "day", "document"):
+        return diallable and field.share("phone", "grouped") >= 0.2 and field.length >= 9
     return diallable and field.share("phone") >= (0.8 if {"id", "code"} & {*name.spelling} else 0.2)
 
 

@@ -26,6 +26,7 @@ class Keys:
     primary: dict[TableFacts, FieldFacts] = field(default_factory=dict)
     own: set[FieldFacts] = field(default_factory=set)  # number their own table's rows
     referents: dict[FieldFacts, Referent] = field(default_factory=dict)  # of every candidate
+    reused: set[FieldFacts] = field(default_factory=set)  # their values number other things too
 
     def __post_init__(self) -> None:
         elsewhere = {table.name.concept for table in self.subjects}
@@ -75,6 +76,7 @@ class Keys:
             if key.name.concept not in elsewhere
             and not key.name.has("other", "party", "device")
             and key.kind != "ga"
+            and not _is_checksum(key)
             and (key.name.noun in (None, "unknown") or (people and key is table.fields[0]))
         ]
         if not any(key.name.noun for key in named) and table.fields[:1] == leading:
@@ -88,6 +90,12 @@ def _one_counter(keys: list[FieldFacts]) -> list[FieldFacts]:
     counters = [key for key in keys if key.counts_rows and key.kind == "integer"]
     real = min(counters, key=lambda key: not key.name.nouns, default=None)
     return [key for key in keys if key not in counters or key is real or key.name.nouns]
+
+
+def _is_checksum(key: FieldFacts) -> bool:
+    """A hash is unique whatever it is of: only its name or its place can make it the key."""
+    named_otherwise = bool(key.name.terms) and not key.name.has("key", "person")
+    return key.is_hash and named_otherwise and key is not key.table.fields[0]
 
 
 def _named_as_own(key: FieldFacts) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from onefold_analyzer.facts import Facts, FieldFacts, Pair
-from onefold_analyzer.reasoning import by_names, by_values
+from onefold_analyzer.reasoning import by_names, by_values, namesakes
 from onefold_analyzer.reasoning.candidates import IDENTIFYING_NOUNS
 from onefold_analyzer.reasoning.evidence import Case
 from onefold_analyzer.reasoning.keys import Keys
@@ -49,6 +49,9 @@ def _with_overlap(child: FieldFacts, parent: FieldFacts, facts: Facts, keys: Key
         return None
     case = Case(_PRIOR)
     named = by_names.weigh(case, child, parent, keys)
+    confirmed = any(each.confirms for each in facts.agreements.get((child, parent), ()))
+    if not (named or confirmed) and namesakes.number_two_things(child, parent, keys):
+        return None
     beyond_chance = by_values.weigh(case, child, parent, facts, keys, named)
     if keys.is_primary(parent) and parent.table is not child.table:
         case.add(_PRIMARY)

@@ -10,6 +10,7 @@ from onefold_analyzer.reasoning.idle import refuse_idle
 from onefold_analyzer.reasoning.keys import Keys
 from onefold_analyzer.reasoning.links import possible_links
 from onefold_analyzer.reasoning.meanings import Registered, meanings
+from onefold_analyzer.reasoning.namesakes import reused_keys
 from onefold_analyzer.reasoning.outsiders import demote_outsiders
 from onefold_analyzer.reasoning.ownership import refuse_other_peoples
 from onefold_analyzer.reasoning.rivals import keep_one_person
@@ -42,6 +43,7 @@ def _read(
         table: subject_of(table, stand_in) for table in facts.tables if table not in left_out
     }
     keys = Keys(subjects)
+    keys.reused = reused_keys(facts, keys)
     groups = Groups(keys, possible_links(facts, keys))
     demote_outsiders(facts, subjects, groups)
     reading = Reading(facts, keys, groups, meanings(facts, keys, groups, registered), tables={})

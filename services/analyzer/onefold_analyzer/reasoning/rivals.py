@@ -1,12 +1,13 @@
 """One row can name several people. These rules keep the identifiers of one of them."""
 
-from onefold_analyzer.facts import TableFacts
+from onefold_analyzer.facts import FieldFacts, TableFacts
 from onefold_analyzer.reasoning.claims import Claim, Findings
 from onefold_analyzer.reasoning.contacts import main_email
 from onefold_analyzer.reasoning.outsiders import MUCH_FEWER
 from onefold_analyzer.reasoning.subjects import has_personal_details
 
 _SIDES = ("owner", "author", "sender", "recipient")  # whom an action belongs to, in this order
+_ENOUGH_TO_TELL = 20  # values that recur, and values that do not
 
 
 def keep_one_person(claims: list[Claim], found: Findings) -> None:
@@ -51,7 +52,12 @@ def _sides(claims: list[Claim], found: Findings) -> None:
         concepts = claim.field.name.concepts("party")
         return next((at for at, side in enumerate(_SIDES) if side in concepts), len(_SIDES))
 
-    sides = [claim for claim in claims if _is_side(claim) and claim.field not in found.keys.own]
+    sides = [
+        claim
+        for claim in claims
+        if _is_side(claim) and claim.field not in found.keys.own
+        if not _is_addressed_to_them(claim, claims, found)
+    ]
     plain = [claim for claim in claims if claim not in sides and claim.role != "object"]
     eligible = [
         claim
@@ -68,6 +74,23 @@ def _sides(claims: list[Claim], found: Findings) -> None:
 
 def _is_side(claim: Claim) -> bool:
     return claim.names_somebody and not claim.vouched and claim.field.name.has("party", "delivery")
+
+
+def _is_addressed_to_them(claim: Claim, claims: list[Claim], found: Findings) -> bool:
+    """A recipient's address is theirs if a customer has it, and it recurs just as their key."""
+
+    def recurrence(field: FieldFacts) -> tuple[int, ...]:
+        return field.filled, field.distinct, field.singles, field.commonest
+
+    field = claim.field
+    keys = (other.field for other in claims if other.role == "person" and not _is_side(other))
+    return (
+        claim.is_contact
+        and field.name.concepts("party") == {"recipient"}
+        and min(field.singles, field.distinct - field.singles) >= _ENOUGH_TO_TELL
+        and found.among_people(field, 0.3)
+        and recurrence(field) in map(recurrence, keys)
+    )
 
 
 def _unproven(claims: list[Claim], found: Findings) -> None:

@@ -119,7 +119,7 @@ def _weigh_columns(table: TableFacts, case: Case) -> None:
     if has_personal_details(table):
         case.add(3, "It holds personal details, such as names or dates of birth.")
     mailbox = next((f for f in own if is_email(f) or f.name.has("email")), None)
-    mailboxes = [f for f in own if is_email(f) or (f.kind == "digest" and not f.name.has("secret"))]
+    mailboxes = [f for f in own if is_email(f) or _may_be_hashed_email(f)]
     contacts = [field for field in own if is_email(field) or is_phone(field)]
     if mailbox and mailbox.hinted("office") >= 0.5:
         case.add(-3, "Its email addresses are those of offices.")
@@ -134,6 +134,12 @@ def _weigh_columns(table: TableFacts, case: Case) -> None:
         case.add(-4, "It holds details of employment.")
     if any(field.name.has("corporate") for field in own):
         case.add(-1.5, "It holds details of companies.")
+
+
+def _may_be_hashed_email(field: FieldFacts) -> bool:
+    name = field.name
+    otherwise = name.has("key", "attribute") and not name.has("email", "person")
+    return field.kind == "digest" and not name.has("secret") and not otherwise
 
 
 def has_personal_details(table: TableFacts) -> bool:

@@ -66,6 +66,8 @@ def _case_for_events(table: TableFacts, subject: Subject, own: list[Claim]) -> C
     if subject.people:
         named = table.name.noun == "person" and not table.name.has("thing", "event", "deal")
         case.add(-6 if named else -2)
+    elif subject.kind == "device" and any("event" in n.senses for n in table.name.nouns[:1]):
+        case.add(4, "Its name says that its rows are things that people did.")  # `app_installs`
     elif weight := _FOR_EVENTS.get(subject.kind, 0):
         said = subject.case.reasons[:1] if abs(weight) > 1 else []
         case.add(weight, *said)
