@@ -169,6 +169,8 @@ _GENERATORS = {
     "code": lambda rng, row, prefix, width="5": f"{prefix}{row + 1:0{width}}",
     "big": lambda rng, row, size="12": rng.randrange(3 * 10 ** (int(size) - 1), 10 ** int(size)),
     "int": lambda rng, row, low="1", high="9": rng.randint(int(low), int(high)),
+    "skewed": lambda rng, row, high: int(high) if row == 0 else int(int(high) ** rng.random()),
+    "branch": lambda rng, row: f"shop{row}@chain.example",
     "uuid": lambda rng, row: str(uuid.UUID(int=rng.getrandbits(128), version=4)),
     "like": _pattern,
     "ga": lambda rng, row: f"{rng.randrange(10**8, 2 * 10**9)}.{_epoch(rng, row)}",

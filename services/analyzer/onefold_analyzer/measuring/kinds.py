@@ -134,7 +134,7 @@ def _hint() -> exp.Expr:
         "junk": flag,
         "integer": flag | time,
         "fraction": time,
-        "email": {"office": f"{_any_of(lists['office_mailboxes'])}@.*"},
+        "email": {"office": f"{_any_of(lists['office_mailboxes'])}([-._0-9][^@]*)?@.*"},
         "uuid": {"minted": _uuid_of("1467"), "hashed": _uuid_of("35")},
         "word": flag | name | prefixes,
         "text": flag | name,

@@ -28,7 +28,14 @@ def weigh(case: Case, child: FieldFacts, parent: FieldFacts, keys: Keys) -> bool
             case.add(5, f"Its name and {parent.title} are both about {_SHARED_KINDS[ours.kind]}.")
     else:
         case.add(_between_kinds(ours.kind, theirs.kind, name.has("key")))
+        case.add(-2 if ours.kind == "unknown" and _breaks_the_custom(child) else 0)
     return False
+
+
+def _breaks_the_custom(child: FieldFacts) -> bool:
+    """Where a table calls its keys keys, a number that it does not call one likely measures."""
+    called = sum(field.name.has("key") for field in child.table.fields)
+    return child.kind == "integer" and not child.name.has("key") and called >= 2
 
 
 def _points_to(child: FieldFacts, parent: FieldFacts, keys: Keys) -> bool:

@@ -10,6 +10,7 @@ from onefold_analyzer.reasoning.keys import Keys
 
 _SURE = 22  # the most that values can say: enough to outweigh a misleading name
 _BEYOND_CHANCE = _SURE / 2
+_FEWER_DIGITS = 0.3  # on average: numbers about half as large
 
 
 def weigh(
@@ -73,8 +74,16 @@ def _weigh_counted(
     else:
         about_things = keys.subjects[child.table].kind in ("thing", "company", "detail")
         case.add(-3 if about_things and not named else 0)
-        if child.kind in NUMBERED:
+        if not named and _is_spread_like_a_measure(child, parent):
+            case.add(-4)
+        elif child.kind in NUMBERED:
             _weigh_range(case, child, parent, overlap)
+
+
+def _is_spread_like_a_measure(child: FieldFacts, parent: FieldFacts) -> bool:
+    """Durations and amounts thin out as they grow, so they have fewer digits than keys as high."""
+    plain = child.kind == parent.kind == "integer" and not child.name.has("key", "person")
+    return plain and child.examined >= 50 and child.length < parent.length - _FEWER_DIGITS
 
 
 def _weigh_range(case: Case, child: FieldFacts, parent: FieldFacts, overlap: Overlap) -> None:

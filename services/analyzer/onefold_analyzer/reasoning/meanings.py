@@ -11,6 +11,7 @@ from onefold_analyzer.reasoning.keys import Keys
 from onefold_common.contracts.configuration import Format, IdentifierType, Role
 
 Registered = Mapping[FieldFacts, IdentifierType]  # identifiers that a person has already confirmed
+_NONCOMMITTAL = ("unknown", "satellite")  # such a table may well be keyed by another's key
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def _stated(group: Group, facts: Facts, keys: Keys) -> Meaning | None:
     if named and all(map(_is_hashed_email, named)):
         return Meaning("email", "It holds email addresses, hashed in another way than SHA-256.")
     homes = {keys.subjects[home.table].kind: home.table.title for home in reversed(group.homes)}
-    homes.pop("unknown", None)
+    homes = {kind: title for kind, title in homes.items() if kind not in _NONCOMMITTAL}
     meaning = _by_home(homes) if homes else _by_names(members, facts, keys)
     if meaning and any(member.kind == "salesforce" for member in members):
         return replace(meaning, format="salesforce_id")
@@ -71,7 +72,7 @@ def _by_names(members: list[FieldFacts], facts: Facts, keys: Keys) -> Meaning | 
     if not any(map(_is_varied, members)):
         return None
     votes = {member: _vote(member, keys) for member in members}
-    tally = Counter(kind for kind in votes.values() if kind not in (None, "unknown"))
+    tally = Counter(kind for kind in votes.values() if kind not in (None, *_NONCOMMITTAL))
     kind = max(tally, key=lambda kind: (tally[kind], kind == "person"), default=None)
     only_clients = all("client" in m.name.spelling for m in members if votes[m] == "person")
     if kind == "device" or (tally["device"] and only_clients):

@@ -1,9 +1,12 @@
 """Columns that are somebody else's: an employee's, a company's, a referrer's."""
 
-from onefold_analyzer.facts import FieldFacts
+from onefold_analyzer.facts import FieldFacts, TableFacts
 from onefold_analyzer.reasoning.claims import Claim, Findings
+from onefold_analyzer.reasoning.subjects import has_personal_details
+from onefold_analyzer.reasoning.times import time_column
 
 _OUTSIDERS = ("staff", "company")
+_HANDFUL = 10  # times fewer rows than there are people
 
 
 def refuse_other_peoples(claims: list[Claim], found: Findings) -> None:
@@ -14,10 +17,15 @@ def refuse_other_peoples(claims: list[Claim], found: Findings) -> None:
             reason = _by_name(claim, found) or _by_values(claim, found)
             if reason:
                 claim.refuse(reason)
-    if all(claim.is_contact for claim in claims if claim.accepted):
-        for claim in claims:
-            if claim.accepted and _belongs_to_the_thing(claim, found):
+    left = [c for c in claims if c.accepted and not _numbers_its_row(c, found)]
+    if all(claim.is_contact for claim in left):
+        for claim in left:
+            if _belongs_to_the_thing(claim, found):
                 claim.refuse("None of your customers has it, and the row is not a person.", True)
+
+
+def _numbers_its_row(claim: Claim, found: Findings) -> bool:
+    return claim.role == "object" and claim.field in found.keys.own
 
 
 def _by_name(claim: Claim, found: Findings) -> str | None:
@@ -100,6 +108,17 @@ def _belongs_to_the_thing(claim: Claim, found: Findings) -> bool:
         return False
     if kind in ("thing", "account", "unknown") and (field.unique or table.blind):
         return any(subject.people for subject in found.keys.subjects.values()) or kind == "thing"
+    if field.unique and _is_a_directory(table, found):
+        return True
     key = found.keys.primary.get(table)
-    referring = found.groups.of[key].members if key and kind != "deal" else ()
-    return any(member.table.rows > 2 * table.rows for member in referring)
+    referring = found.groups.of[key].members if key else ()
+    # An order has a few lines; a shop, whatever its table is called, has a great many sales.
+    many = 20 if kind == "deal" else 2
+    return any(member.table.rows > many * table.rows for member in referring)
+
+
+def _is_a_directory(table: TableFacts, found: Findings) -> bool:
+    """A handful of rows beside the list of people, with no personal name and no time."""
+    few = any(key.table.rows >= _HANDFUL * table.rows for key in found.keys.people)
+    impersonal = not table.name.has("person", "email", "phone") and not has_personal_details(table)
+    return few and impersonal and not time_column(table, True, None)

@@ -11,7 +11,7 @@ _ENOUGH_TO_TELL = 20  # values that recur, and values that do not
 
 
 def keep_one_person(claims: list[Claim], found: Findings) -> None:
-    for rule in (_crowds, _sides, _unproven, _same_type, _strangers):
+    for rule in (_crowds, _sides, _contradicted, _unproven, _same_type, _strangers):
         rule([claim for claim in claims if claim.accepted], found)
 
 
@@ -91,6 +91,29 @@ def _is_addressed_to_them(claim: Claim, claims: list[Claim], found: Findings) ->
         and found.among_people(field, 0.3)
         and recurrence(field) in map(recurrence, keys)
     )
+
+
+def _contradicted(claims: list[Claim], found: Findings) -> None:
+    """However it is named, the rows can show that a contact is not that of the key beside it."""
+    keys = [c.field for c in claims if c.role == "person" and c.plainly_named]
+    for claim in claims:
+        if claim.is_contact and not claim.vouched and found.kind(claim.field.table) != "person":
+            for key in keys:
+                if reason := _contradiction(claim.field, key, found):
+                    claim.refuse(reason)
+
+
+def _contradiction(contact: FieldFacts, key: FieldFacts, found: Findings) -> str | None:
+    # `guest_email` beside `user_id`. A bare `email` may be a second address of the same person.
+    another = contact.name.noun == "person" and contact.name.concept != key.name.concept
+    for each in found.agreements(key):
+        if each.email is contact and each.refutes:
+            taken = found.facts.overlap(contact, each.parents_email).share >= 0.1
+            if taken or another:
+                return f"The row's person has another address in {each.parents_email.title}."
+    if another and key.fill >= 0.9 and contact.distinct >= max(2 * key.distinct, _ENOUGH_TO_TELL):
+        return f"One value of {key.path.name} goes with several of its values."
+    return None
 
 
 def _unproven(claims: list[Claim], found: Findings) -> None:

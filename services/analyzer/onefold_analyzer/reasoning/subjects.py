@@ -138,7 +138,8 @@ def _weigh_columns(table: TableFacts, case: Case) -> None:
 
 def _may_be_hashed_email(field: FieldFacts) -> bool:
     name = field.name
-    otherwise = name.has("key", "attribute") and not name.has("email", "person")
+    of_a_thing = bool(name.nouns) and (name.noun != "unknown" or name.has("own"))  # `file_sha256`
+    otherwise = (of_a_thing or name.has("key", "attribute")) and not name.has("email", "person")
     return field.kind == "digest" and not name.has("secret") and not otherwise
 
 

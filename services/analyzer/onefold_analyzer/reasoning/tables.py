@@ -64,7 +64,8 @@ def classify(
 def _case_for_events(table: TableFacts, subject: Subject, own: list[Claim]) -> Case:
     case = Case()
     if subject.people:
-        named = table.name.noun == "person" and not table.name.has("thing", "event", "deal")
+        named = table.name.noun in ("person", "detail") and table.name.has("person")
+        named &= not table.name.has("thing", "event", "deal")
         case.add(-6 if named else -2)
     elif subject.kind == "device" and any("event" in n.senses for n in table.name.nouns[:1]):
         case.add(4, "Its name says that its rows are things that people did.")  # `app_installs`

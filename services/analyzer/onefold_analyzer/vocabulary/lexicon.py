@@ -17,6 +17,7 @@ _ENDINGS = (
 )  # fmt: skip
 _SHORT_PARTS = frozenset({"id", "nr", "no", "cd", "dt", "ts", "kd"})
 _ABBREVIATED_KINDS = frozenset({"began", "changed", "planned"})
+_FIELD_KINDS = frozenset({"key", "email", "phone", "measure", "moment", "day", "personal", "copy"})
 _LONGEST_WORD = 48
 
 
@@ -82,6 +83,7 @@ def _parts(word: str) -> tuple[Term, ...]:
         for cut in range(len(word) - 2, 1, -1)
         if (first := known(word[:cut])) and _is_part(first)
         if (rest := _parts(word[cut:])) and all(map(_is_part, rest))
+        if not _is_coincidence((first, *rest))
     ]
     return min(splits, key=len, default=())
 
@@ -104,6 +106,11 @@ def _alphabetical() -> list[str]:
 
 def _is_part(term: Term) -> bool:
     return len(term.word) > 2 or term.word in _SHORT_PARTS
+
+
+def _is_coincidence(parts: tuple[Term, ...]) -> bool:
+    """`report` is not `rep` and `ort`. Short words are run together to name a field: `empnum`."""
+    return all(len(part.word) == 3 and _FIELD_KINDS.isdisjoint(part.senses) for part in parts)
 
 
 def _half_known(word: str) -> Iterator[tuple[Term, ...]]:
