@@ -39,8 +39,7 @@ def shop_edges(people: int) -> str:
     return f"SELECT {node.format('l')} AS a, {node.format('r')} AS b FROM ({pairs}) WHERE l <> r"
 
 
-def chain_edges(nodes: int) -> str:
-    node = "(hash({}) >> 1)::BIGINT"
+def chain_edges(nodes: int, node: str) -> str:
     return f"""SELECT {node.format("range")} AS a, {node.format("range + 1")} AS b
                FROM range({nodes}) WHERE (range + 1) % {CHAIN} > 0"""
 
@@ -71,7 +70,7 @@ def compare(name: str, edges: str, file: Path) -> None:
         ours = time.perf_counter() - start
         counted = warehouse.rows(query("SELECT COUNT(DISTINCT label) FROM @l", l=found.labels))
     assert counted == expected, "the two disagree"
-    print(f"{name:<16}Splink {peer:6.2f} s  onefold {ours:5.2f} s  {peer / ours:5.1f}x", end="")
+    print(f"{name:<26}Splink {peer:6.2f} s  onefold {ours:5.2f} s  {peer / ours:5.1f}x", end="")
     print(f"  {found.rounds} rounds")
 
 
@@ -79,4 +78,6 @@ if __name__ == "__main__":
     people = int(sys.argv[1]) if sys.argv[1:] else 1_000_000
     with tempfile.TemporaryDirectory() as folder:
         compare("the shop", shop_edges(people), Path(folder, "shop.duckdb"))
-        compare(f"chains of {CHAIN}", chain_edges(people // 5), Path(folder, "chains.duckdb"))
+        for order, node in [("hashed", "(hash({}) >> 1)::BIGINT"), ("in order", "{}")]:
+            file = Path(folder, f"{order}.duckdb")
+            compare(f"chains of {CHAIN}, {order}", chain_edges(people // 5, node), file)

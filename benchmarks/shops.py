@@ -4,13 +4,20 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 PEER = Path(__file__).parent / "shop"
 ONEFOLD = Path(sys.executable).with_name("onefold")
 SHOPS = Path(os.environ.get("ONEFOLD_BENCH_SHOPS", Path(tempfile.gettempdir(), "onefold-shops")))
+
+# In a small process of its own: a child's peak memory starts at its parent's size.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 @dataclass(frozen=True, order=True)
@@ -29,11 +36,8 @@ def shop(people: int, seed: int = 1, until: str = "2027-01-01") -> Path:
 
 
 def timed(*command: object) -> Timing:
-    start = time.perf_counter()
-    process = subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise SystemExit(f"{' '.join(map(str, command))} failed")
-    return Timing(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+    done = subprocess.run(
+        [sys.executable, "-c", _MEASURE, *map(str, command)], stdout=subprocess.PIPE, check=True
+    )
+    seconds, peak = done.stdout.split()
+    return Timing(float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024))

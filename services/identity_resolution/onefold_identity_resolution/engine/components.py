@@ -18,9 +18,9 @@ _CORE = """
 
 # The order is shuffled anew each round, so that no numbering of the nodes is a bad one.
 _HOOKS = """
-    SELECT node, MIN_BY(other, @order) AS parent
-    FROM (SELECT a AS node, b AS other FROM @edges UNION ALL SELECT b, a FROM @edges
-          UNION ALL SELECT a, a FROM @edges UNION ALL SELECT b, b FROM @edges)
+    SELECT node, IF(MIN(@order_of_other) < @order_of_node, MIN_BY(other, @order_of_other), node)
+               AS parent
+    FROM (SELECT a AS node, b AS other FROM @edges UNION ALL SELECT b, a FROM @edges)
     GROUP BY node"""
 
 # Any ancestor is in the same component, so the jumps need not reach a root.
@@ -63,8 +63,12 @@ def components(warehouse: Warehouse, edges: exp.Query) -> Components:
 
     levels: list[exp.Table] = []
     while warehouse.contents(left, limit=1):
-        order = fingerprint([], [sql("other ^ @round", round=len(levels) * 0x1E3779B97F4A7C1)])
-        hooks = warehouse.store("cluster_hooks", query(_HOOKS, edges=left, order=order))
+        shuffle = len(levels) * 0x1E3779B97F4A7C1
+        orders = {
+            f"order_of_{name}": fingerprint([], [sql(f"{name} ^ @shuffle", shuffle=shuffle)])
+            for name in ("node", "other")
+        }
+        hooks = warehouse.store("cluster_hooks", query(_HOOKS, edges=left, **orders))
         levels.append(warehouse.store("cluster_labels", query(_JUMPS, hooks=hooks)))
         left = warehouse.store("cluster_left", query(_CONTRACTED, edges=left, labels=levels[-1]))
         scratch += [hooks, levels[-1], left]
