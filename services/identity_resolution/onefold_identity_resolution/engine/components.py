@@ -45,6 +45,8 @@ _WITH_LEAVES = """
     FROM @hubs AS leaf LEFT JOIN @core AS core ON core.node = leaf.hub
     WHERE leaf.node NOT IN (SELECT node FROM @core)"""
 
+_MEMBERS = "SELECT node, label FROM @labels UNION DISTINCT SELECT label, label FROM @labels"
+
 
 @dataclass(frozen=True)
 class Components:
@@ -52,6 +54,10 @@ class Components:
 
     labels: exp.Table
     rounds: int
+
+    def members(self) -> exp.Query:
+        """`labels`, with a row for each label too."""
+        return query(_MEMBERS, labels=self.labels)
 
 
 def components(warehouse: Warehouse, edges: exp.Query) -> Components:

@@ -53,8 +53,7 @@ _WEAK_EDGES = """
     UNION ALL SELECT a, b FROM @weak_pairs"""
 
 _GROUPS = """
-    WITH members AS (SELECT node, label FROM @labels
-                     UNION DISTINCT SELECT label, label FROM @labels)
+    WITH members AS (SELECT * FROM @members)
     SELECT node, label, label IN (
         SELECT m.label FROM members AS m JOIN @holdings AS h ON h.person = m.node
         GROUP BY m.label HAVING COUNT(*) > COUNT(DISTINCT h.type)) AS conflict
@@ -136,7 +135,7 @@ def group(graph: Graph, shared: exp.Table) -> Grouping:
     step("holdings", _HOLDINGS, light=True)
     unusable = step("unusable", _UNUSABLE)
     edges = query(_WEAK_EDGES, **known | {"weak_pairs": without(weak_pairs, unusable)})
-    step("groups", _GROUPS, light=True, labels=components(warehouse, edges).labels)
+    step("groups", _GROUPS, light=True, members=components(warehouse, edges).members())
 
     known["disputed"] = disputed = query(_DISPUTED, **known)
     latest = one_each(

@@ -7,7 +7,7 @@ from onefold_common.errors import BadInput, OverBudget
 from onefold_common.profiles.integrity import inspect_source
 from onefold_common.profiles.kinds import Kinds
 from onefold_common.profiles.linking import combinations, links_of
-from onefold_common.profiles.links import MAX_WIDTH, Links
+from onefold_common.profiles.links import Links
 from onefold_common.profiles.reading import ROW, Reading
 from onefold_common.profiles.spellings import Spellings
 from onefold_common.profiles.state import Ledger, StoredTable
@@ -49,7 +49,7 @@ def preview(warehouse: Warehouse, configuration: Configuration) -> Preview:
         },
     )
     readings = [Reading(stored, Kinds(ledger)) for stored in ledger.tables.values()]
-    width = min(MAX_WIDTH, max([2, *(reading.width for reading in readings)]))
+    width = max([ledger.width, *(reading.width for reading in readings)])
     sampled, samples = {}, []
     for reading in readings:
         rows = query(

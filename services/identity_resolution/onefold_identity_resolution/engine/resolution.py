@@ -32,8 +32,6 @@ _UNFOLLOWED = """
     FROM cut JOIN ends AS x ON x.node = cut.a JOIN ends AS y ON y.node = cut.b
     WHERE x.label <> y.label"""
 
-_EVERY_MEMBER = "SELECT node, label FROM @labels UNION DISTINCT SELECT label, label FROM @labels"
-
 
 @dataclass(frozen=True)
 class Resolution:
@@ -46,8 +44,7 @@ class Resolution:
 
     def components(self) -> exp.Query:
         """(node, label) over profile labels: those that an update must resolve together."""
-        labels = components(self.graph.warehouse, self._unfollowed).labels
-        return query(_EVERY_MEMBER, labels=labels)
+        return components(self.graph.warehouse, self._unfollowed).members()
 
 
 def resolve(

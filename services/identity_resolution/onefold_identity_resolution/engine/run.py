@@ -35,27 +35,27 @@ def reconcile(
     first: bool = False,
     full: bool = False,
     as_of: datetime | None = None,
-    fresh: bool = False,
     datasource: str = "",
     on_progress: Callable[[RunProgress], None] | None = None,
 ) -> RunReport:
     """Bring the target up to date with the source.
 
-    `fresh`, or another `datasource` than the target's, forgets everything but the erasures.
+    Another `datasource` than the target's forgets everything but the erasures.
     """
     require_no_blockers(configuration)
     run = _Run(warehouse, on_progress)
     before = read_ledger(warehouse)
-    if before and (fresh or datasource not in ("", before.datasource)):
+    start_over = False
+    if before and datasource not in ("", before.datasource):
         run.publish(Request(before.configuration, counts_as_run=False))  # erasures still waiting
         run = _Run(warehouse, on_progress)
-        before, fresh = None, True
+        before, start_over = None, True
     first = first and not (before and before.history_loaded)
     run.inspect(
         configuration, before, afresh=full, lenient=bool(before and datasource), first=first
     )
 
-    request = Request(configuration, datasource, reload=full, start_over=fresh)
+    request = Request(configuration, datasource, reload=full, start_over=start_over)
     kind: RunKind = "rebuild" if full or before is None else "update"
     if first:
         until = as_of and as_of.replace(tzinfo=as_of.tzinfo or UTC)
