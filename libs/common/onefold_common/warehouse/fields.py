@@ -11,6 +11,7 @@ from onefold_common.warehouse.sql import column, identifier, query, sql
 
 # From here on, one float stands for several integers, and so for several people.
 _EXACT_FLOATS = 2**53
+_EXACT_SINGLES = 2**24
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,9 @@ class FieldPath:
 
     def text(self, table_alias: str | None = None) -> exp.Expr:
         """`value`, as text."""
-        return self._read(table_alias, lambda value: as_text(value, self.type))
+        if self.key is not None:
+            return self._read(table_alias, lambda value: as_text(value, "string"))
+        return self._read(table_alias, lambda value: _text_of(value, self.steps[-1]))
 
     def _read(self, table_alias: str | None, convert: Callable[[exp.Expr], exp.Expr]) -> exp.Expr:
         value: exp.Expr = column(self.steps[0].name, table_alias)
@@ -100,7 +103,7 @@ def find_field(columns: Sequence[Column], path: str) -> FieldPath | None:
     return descend((), columns, path)
 
 
-def as_text(value: exp.Expr, data_type: DataType) -> exp.Expr:
+def as_text(value: exp.Expr, data_type: DataType, exact: int = _EXACT_FLOATS) -> exp.Expr:
     """One spelling of a value, whatever its type: 123 and 123.0 are both '123'."""
     match data_type:
         case "string":
@@ -119,7 +122,12 @@ def as_text(value: exp.Expr, data_type: DataType) -> exp.Expr:
             text = "NULLIF(TO_JSON_STRING(@value), 'null')"
         case _:
             text = "CAST(@value AS STRING)"
-    return sql(text, value=value, exact=_EXACT_FLOATS)
+    return sql(text, value=value, exact=exact)
+
+
+def _text_of(value: exp.Expr, held: Column) -> exp.Expr:
+    single = held.native_type.partition("[")[0] == "FLOAT"  # DuckDB's; BigQuery has only FLOAT64
+    return as_text(value, held.type, _EXACT_SINGLES if single else _EXACT_FLOATS)
 
 
 def _is_key_value_list(step: Column) -> bool:
@@ -139,10 +147,10 @@ def _entry(value: exp.Expr, step: Column, key: str) -> exp.Expr:
     held = next(field for field in step.fields if field.name == "value")
     entry = sql("_entry.value")
     spellings = [
-        as_text(_member(entry, field.name), field.type)
+        _text_of(_member(entry, field.name), field)
         for field in held.fields
         if field.name.endswith("_value")  # GA4 keeps `set_timestamp_micros` beside them
-    ] or [as_text(entry, held.type)]
+    ] or [_text_of(entry, held)]
     return sql(
         "(SELECT MIN(COALESCE(@texts)) FROM UNNEST(@entries) AS _entry WHERE _entry.key = @key)",
         texts=spellings,

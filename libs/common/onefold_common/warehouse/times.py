@@ -16,6 +16,14 @@ _FROM_NUMBER = """
              THEN UNIX_MICROS(SAFE.PARSE_TIMESTAMP('%Y%m%d', CAST(@n AS STRING)))
          WHEN @n >= 100000000 THEN @n * 1000000 END"""
 
+_FROM_FRACTION = """
+    IF(@x >= 100000000 AND @x < 100000000000, SAFE_CAST(@x * 1000000 AS INT64), @from_whole)"""
+
+# DuckDB holds dates that no TIMESTAMP can, and years that neither BigQuery nor Python does.
+_FROM_DATE = """
+    IF(@value BETWEEN DATE '0001-01-01' AND DATE '9999-12-31',
+       UNIX_MICROS(CAST(@value AS TIMESTAMP)), NULL)"""
+
 _FROM_TEXT = r"""
     IF(REGEXP_CONTAINS(@text, r'^\d+(\.\d*)?$'),
        @from_number,
@@ -34,17 +42,26 @@ def as_micros(value: exp.Expr, data_type: DataType, time_format: str | None = No
     NULL if unreadable.
     """
     match data_type:
-        case "timestamp" | "date" | "datetime":
+        case "date":
+            return sql(_FROM_DATE, value=value)
+        case "timestamp" | "datetime":
             return sql("UNIX_MICROS(CAST(@value AS TIMESTAMP))", value=value)
-        case "integer" | "float" | "decimal":
+        case "integer":
             return sql(_FROM_NUMBER, n=sql("SAFE_CAST(@value AS INT64)", value=value))
+        case "float" | "decimal":
+            whole = as_micros(sql("FLOOR(@value)", value=value), "integer")
+            return sql(
+                _FROM_FRACTION, x=sql("CAST(@value AS FLOAT64)", value=value), from_whole=whole
+            )
         case "string":
             text = sql("TRIM(CAST(@value AS STRING))", value=value)
             if time_format:
                 parsed = sql("SAFE.PARSE_TIMESTAMP(@format, @text)", format=time_format, text=text)
                 return sql("UNIX_MICROS(@parsed)", parsed=parsed)
             digits = sql(r"REGEXP_REPLACE(@text, r'\..*', '')", text=text)
-            strict, from_number = sql(_STRICT, text=text), as_micros(digits, "integer")
+            number = sql("SAFE_CAST(@text AS FLOAT64)", text=text)
+            from_number = sql(_FROM_FRACTION, x=number, from_whole=as_micros(digits, "integer"))
+            strict = sql(_STRICT, text=text)
             return sql(_FROM_TEXT, text=text, strict=strict, from_number=from_number)
         case _:
             return sql("CAST(NULL AS INT64)")

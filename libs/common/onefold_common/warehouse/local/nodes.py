@@ -12,8 +12,8 @@ from onefold_common.warehouse.duckdb_columns import relation_columns
 from onefold_common.warehouse.duckdb_dialect import render
 from onefold_common.warehouse.fields import find_field
 from onefold_common.warehouse.protocol import LOAD_COLUMN, Source
-from onefold_common.warehouse.sql import column, named, query
-from onefold_common.warehouse.times import as_timestamp
+from onefold_common.warehouse.sql import column, named, query, sql
+from onefold_common.warehouse.times import as_micros
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -42,7 +42,7 @@ def fitted(wanted: Sequence[Column], present: Sequence[Column]) -> list[exp.Expr
 
 
 def select_from(relation: exp.Expr, values: Sequence[exp.Expr]) -> exp.Select:
-    table = relation if isinstance(relation, exp.Table) else exp.Table(this=relation)
+    table = relation if isinstance(relation, exp.Table | exp.Subquery) else exp.Table(this=relation)
     return exp.Select(expressions=list(values), from_=exp.From(this=table))
 
 
@@ -83,8 +83,8 @@ def recent_parts(
         "SELECT DISTINCT @load FROM @rows AS t WHERE COALESCE(@time >= @since, TRUE)",
         load=column(LOAD_COLUMN),
         rows=source.scan(table, {part.name: n for n, part in enumerate(table.parts)}),
-        time=as_timestamp(time.value("t"), time.type),
-        since=since,
+        time=as_micros(time.value("t"), time.type),
+        since=sql("UNIX_MICROS(@since)", since=since),
     )
     return [table.parts[number] for (number,) in sorted(fetch(connection, numbers))]
 
