@@ -32,15 +32,15 @@ def spoil(path):
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
-def describe(path, name, known=None):
+def describe(path, name, known=None, identifiers=()):
     with opened(path) as warehouse:
-        return warehouse.source.describe(name, known)
+        return warehouse.source.describe(name, known, identifiers)
 
 
-def read(path, name, known=None, loads=None):
+def read(path, name, known=None, loads=None, identifiers=()):
     """The table's rows as dictionaries, in the order of their first column."""
     with opened(path) as warehouse:
-        table = warehouse.source.describe(name, known)
+        table = warehouse.source.describe(name, known, identifiers)
         rows = warehouse.rows(warehouse.source.scan(table, loads))
     names = [column.name for column in table.columns] + ["load"] * (loads is not None)
     rows.sort(key=lambda row: (row[0] is None, row[0]))

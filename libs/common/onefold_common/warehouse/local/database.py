@@ -5,7 +5,7 @@ changed, each block of rows is hashed, so that an update copies only the blocks 
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
@@ -65,7 +65,9 @@ class DatabaseSource:
             raise BadInput(f"{self._path.name} holds no tables.")
         return list(self._members)
 
-    def describe(self, name: str, known: SourceTable | None = None) -> SourceTable:
+    def describe(
+        self, name: str, known: SourceTable | None = None, identifiers: Sequence[str] = ()
+    ) -> SourceTable:
         members = self._members_of(name)
         files = (self._path, self._path.with_name(f"{self._path.name}.wal"))
         stamp = "-".join(f"{f.stat().st_size}-{f.stat().st_mtime_ns}" for f in files if f.exists())

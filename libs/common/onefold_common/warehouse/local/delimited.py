@@ -9,8 +9,14 @@ from functools import cache
 import duckdb
 from sqlglot import exp
 
+from onefold_common.warehouse.fields import FieldPath
 from onefold_common.warehouse.local.formats import Batch, Shape, broken
-from onefold_common.warehouse.local.inference import EMPTY, choose_readings, still_possible
+from onefold_common.warehouse.local.inference import (
+    EMPTY,
+    choose_readings,
+    exact_for,
+    still_possible,
+)
 from onefold_common.warehouse.local.layout import Layout, check_rows, find_layout
 from onefold_common.warehouse.local.listing import File
 from onefold_common.warehouse.local.nodes import Connection, call, cast, fetch, select_from, thinned
@@ -39,6 +45,10 @@ class Delimited:
         for file in files:
             self.check(file)
         return self._inspect(files, before, lax=True)
+
+    def as_written(self, shape: Shape, identifiers: Sequence[FieldPath]) -> Shape:
+        chosen = exact_for({path.steps[0].name for path in identifiers}, _readings(shape))
+        return _shape(chosen, shape.rows, lax=_LAX in shape.notes)
 
     def read(self, files: Sequence[File], shape: Shape) -> list[Batch]:
         chosen = _readings(shape)
@@ -71,12 +81,11 @@ class Delimited:
                 names.setdefault(name.lower(), name)
                 headed |= {name.lower()} if cell.strip() else set()
         texts = union_all([t.rows for t in self._texts(files, list(names.values()), lax=lax)])
-        possible = {name: still_possible(old.get(name, EMPTY)) for name in names.values()}
+        possible = {name: still_possible(name, old.get(name, EMPTY)) for name in names.values()}
         chosen, rows = choose_readings(self._connection, texts, possible, old)
         # A separator at the end of each line makes no column.
         chosen = {n: kind for n, kind in chosen.items() if n.lower() in headed or kind != EMPTY}
-        columns = tuple(reading(kind).column(name) for name, kind in chosen.items())
-        return Shape(columns, rows, {_READINGS: json.dumps(chosen)} | ({_LAX: ""} if lax else {}))
+        return _shape(chosen, rows, lax=lax)
 
     def _by_layout(self, files: Sequence[File]) -> dict[Layout, list[File]]:
         layouts = defaultdict(list)
@@ -97,6 +106,11 @@ class Delimited:
             rows = select_from(_reader(alike, layout, lax=lax), values)
             batches.append(Batch(alike, rows.where(_is_data(layout), copy=False)))
         return batches
+
+
+def _shape(chosen: dict[str, str], rows: int, *, lax: bool) -> Shape:
+    columns = tuple(reading(kind).column(name) for name, kind in chosen.items())
+    return Shape(columns, rows, {_READINGS: json.dumps(chosen)} | ({_LAX: ""} if lax else {}))
 
 
 def _readings(shape: Shape) -> dict[str, str]:

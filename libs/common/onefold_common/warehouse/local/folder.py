@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -13,8 +14,9 @@ from sqlglot import exp
 from onefold_common.contracts.columns import Column, Part, SourceTable
 from onefold_common.errors import BadInput, NotATable, UnreadableTable
 from onefold_common.warehouse.duckdb_errors import explained
+from onefold_common.warehouse.fields import find_field
 from onefold_common.warehouse.local.delimited import Delimited
-from onefold_common.warehouse.local.formats import Batch, Format, Shape
+from onefold_common.warehouse.local.formats import FILE_INDEX, Batch, Format, Shape
 from onefold_common.warehouse.local.json_lines import JsonLines, is_document
 from onefold_common.warehouse.local.listing import File, FileFormat, list_tables
 from onefold_common.warehouse.local.nodes import (
@@ -29,7 +31,6 @@ from onefold_common.warehouse.protocol import LOAD_COLUMN
 from onefold_common.warehouse.sql import column, named, union_all
 
 _FOLDER_KEYS = "folder_keys"  # the note that lists which columns come from folder names
-_FILE_INDEX = "file_index"
 
 
 class FolderSource:
@@ -52,32 +53,20 @@ class FolderSource:
             )
         return list(self._listing)
 
-    def describe(self, name: str, known: SourceTable | None = None) -> SourceTable:
+    def describe(
+        self, name: str, known: SourceTable | None = None, identifiers: Sequence[str] = ()
+    ) -> SourceTable:
         files = self._files(name)
-        parts = tuple(Part(name=file.name, version=file.version) for file in files)
-        known = known or self._described.get(name)
-        if known and known.parts == parts:
-            return known
-        read_before = set(known.parts if known else ())
-        new = [file for file, part in zip(files, parts, strict=True) if part not in read_before]
-        shape, rows = None, 0
-        size = sum(file.size for file in files)
-        if known and len(new) < len(files):
-            kept_share = (size - sum(file.size for file in new)) / (known.size_bytes or 1)
-            shape, rows = _shape(known), round((known.rows or 0) * kept_share)
-        if new or shape is None:
-            with self._reading(name, new) as reader:
-                shape = reader.inspect(new, shape)
-            rows += shape.rows
-        if not shape.columns:
-            raise NotATable(name, f"{files[0].name} is empty.", "Export it again, or remove it.")
+        shape = self._inspected(name, known or self._described.get(name))
+        if paths := [path for each in identifiers if (path := find_field(shape.columns, each))]:
+            shape = self._formats[files[0].format].as_written(shape, paths)
         keys = _key_columns(files, shape.columns)
         self._described[name] = SourceTable(
             name=name,
             columns=shape.columns + keys,
-            parts=parts,
-            rows=rows,
-            size_bytes=size,
+            parts=tuple(file.part for file in files),
+            rows=shape.rows,
+            size_bytes=sum(file.size for file in files),
             types_inferred=files[0].format != "Parquet",
             notes=shape.notes | {_FOLDER_KEYS: "/".join(key.name for key in keys)},
         )
@@ -101,6 +90,24 @@ class FolderSource:
         with self._reading(table.name, files) as reader:
             batches = reader.sample(files, _shape(table), rows)
         return union_all([_completed(batch, table, None) for batch in batches])
+
+    def _inspected(self, name: str, known: SourceTable | None) -> Shape:
+        """Opens only the files that are not `known`."""
+        files = self._files(name)
+        read_before = set(known.parts if known else ())
+        new = [file for file in files if file.part not in read_before]
+        before, rows = None, 0
+        if known and len(new) < len(files):
+            kept_size = sum(file.size for file in files) - sum(file.size for file in new)
+            before = _shape(known)
+            rows = round(before.rows * kept_size / (known.size_bytes or 1))
+            if not new:
+                return replace(before, rows=rows)
+        with self._reading(name, new) as reader:
+            shape = reader.inspect(new, before)
+        if not shape.columns:
+            raise NotATable(name, f"{files[0].name} is empty.", "Export it again, or remove it.")
+        return replace(shape, rows=rows + shape.rows)
 
     @cached_property
     def _listing(self) -> dict[str, list[File] | UnreadableTable]:
@@ -164,7 +171,7 @@ def _shape(table: SourceTable) -> Shape:
 
 def _runs(files: list[File], table: SourceTable) -> list[list[File]]:
     """A column that hides DuckDB's own `file_index` leaves one call per file."""
-    hidden = any(column.name.lower() == _FILE_INDEX for column in table.columns)
+    hidden = any(column.name.lower() == FILE_INDEX for column in table.columns)
     return [[file] for file in files] if hidden or not files else [files]
 
 
@@ -186,4 +193,4 @@ def _completed(batch: Batch, table: SourceTable, loads: Mapping[str, int] | None
 def _by_file(values: Sequence[str | int | None]) -> exp.Expr:
     if len(set(values)) == 1:
         return exp.convert(values[0])
-    return call("list_extract", list(values), cast(column(_FILE_INDEX), "BIGINT") + 1)
+    return call("list_extract", list(values), cast(column(FILE_INDEX), "BIGINT") + 1)

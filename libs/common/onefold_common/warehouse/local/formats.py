@@ -8,9 +8,11 @@ from sqlglot import exp
 
 from onefold_common.contracts.columns import Column
 from onefold_common.errors import BadInput
+from onefold_common.warehouse.fields import FieldPath
 from onefold_common.warehouse.local.listing import File
 
 MAX_COLUMNS = 10_000
+FILE_INDEX = "file_index"  # DuckDB's count of the files that one call reads, from 0
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Shape:
 
 @dataclass(frozen=True)
 class Batch:
-    """Files that one call reads. DuckDB's `file_index` counts them from 0."""
+    """Files that one call reads."""
 
     files: Sequence[File]
     rows: exp.Select
@@ -34,6 +36,9 @@ class Format(Protocol):
 
         It has no columns if the files are blank.
         """
+
+    def as_written(self, shape: Shape, identifiers: Sequence[FieldPath]) -> Shape:
+        """The shape in which no two of these fields' identifiers become one value."""
 
     def read(self, files: Sequence[File], shape: Shape) -> list[Batch]:
         """Every row, as `shape.columns`."""

@@ -1,7 +1,7 @@
 """Chooses each text column's reading: guessed from the first rows, then proved on all of them."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from sqlglot import exp
 
@@ -13,6 +13,8 @@ from onefold_common.warehouse.local.readings import (
     MONTH_FIRST,
     POINT,
     READINGS,
+    WHOLE_POINT,
+    reading,
 )
 from onefold_common.warehouse.sql import column, query, sql
 from onefold_common.words import words
@@ -20,14 +22,28 @@ from onefold_common.words import words
 EMPTY, TEXT = "empty", "text"
 _GUESS_ROWS = 200
 _CHECKS_PER_PASS = 200  # DuckDB plans a query in time that grows with the square of these
-_ID_WORDS = {"id", "cid", "uid", "clientid", "cookie", "code", "key", "ga", "phone", "mobile"}
+_ID_WORDS = {
+    "id", "cid", "uid", "clientid", "cookie", "code", "key", "ga", "phone", "mobile", "no", "nr",
+    "number", "ref",
+}  # fmt: skip
 
 
-def still_possible(before: str) -> list[str]:
+def still_possible(name: str, before: str) -> list[str]:
     """The readings open to a column whose older files were read as `before`."""
-    if before == EMPTY:
-        return list(READINGS)
-    return [before, *READINGS[before].wider] if before in READINGS else []
+    if before == TEXT:
+        return []
+    kinds = list(READINGS) if before == EMPTY else [before, *READINGS[before].wider]
+    if _ID_WORDS.intersection(words(name)[-1:]):  # 123.45 is then an id with a dot in it
+        return [kind for kind in kinds if kind not in (POINT, COMMA)]
+    return kinds
+
+
+def exact_for(identifiers: Collection[str], chosen: Mapping[str, str]) -> dict[str, str]:
+    """`chosen`, but an identifier is text where its reading could make one value of two."""
+    return {
+        name: TEXT if name in identifiers and not reading(kind).exact else kind
+        for name, kind in chosen.items()
+    }
 
 
 def choose_readings(
@@ -113,7 +129,7 @@ def _with_rival(kinds: Sequence[str]) -> list[str]:
     """The first reading, and the one that would give the same text another meaning."""
     if not kinds:
         return []
-    rival = COMMA if kinds[0] == POINT else kinds[0].replace(DAY_FIRST, MONTH_FIRST)
+    rival = COMMA if kinds[0] in (WHOLE_POINT, POINT) else kinds[0].replace(DAY_FIRST, MONTH_FIRST)
     return [kinds[0], rival] if rival in kinds[1:] else [kinds[0]]
 
 
@@ -132,17 +148,12 @@ def _is_missing(text: exp.Expr) -> exp.Expr:
 
 def _misfit(name: str, kind: str) -> exp.Expr:
     """A value that the reading cannot hold; NULL if there is none."""
-    text, reading = column(name), READINGS[kind]
-    fits = reading.fits(text)
-    if reading.type == "float" and _ID_WORDS.intersection(words(name)[-1:]):
-        # 123.0 is an id that passed through a float. 123.45 is an id with a dot in it.
-        whole = call("regexp_full_match", text, r" *-?\d+([.,]0*)? *")
-        fits = exp.and_(fits, whole, copy=False)
+    text = column(name)
     misfit = sql(
         "ANY_VALUE(CASE WHEN @text IS NULL THEN NULL WHEN @fits THEN NULL "
         "WHEN NOT @missing THEN @text END)",
         text=text,
-        fits=fits,
+        fits=READINGS[kind].fits(text),
         missing=_is_missing(text),
     )
     if kind != POINT:

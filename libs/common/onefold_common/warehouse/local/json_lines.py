@@ -10,8 +10,15 @@ from typing import Any
 from sqlglot import exp
 
 from onefold_common.errors import BadInput
-from onefold_common.warehouse.local.formats import MAX_COLUMNS, Batch, Shape, broken
-from onefold_common.warehouse.local.inference import EMPTY, choose_readings, still_possible
+from onefold_common.warehouse.fields import FieldPath
+from onefold_common.warehouse.local.formats import FILE_INDEX, MAX_COLUMNS, Batch, Shape, broken
+from onefold_common.warehouse.local.inference import (
+    EMPTY,
+    TEXT,
+    choose_readings,
+    exact_for,
+    still_possible,
+)
 from onefold_common.warehouse.local.listing import File
 from onefold_common.warehouse.local.nodes import (
     Connection,
@@ -22,14 +29,17 @@ from onefold_common.warehouse.local.nodes import (
     select_from,
     thinned,
 )
-from onefold_common.warehouse.local.readings import POINT, READINGS, reading
+from onefold_common.warehouse.local.readings import POINT, READINGS, WHOLE_POINT, reading
 from onefold_common.warehouse.local.structure import (
     NUMBERS,
+    WRITTEN,
     Structure,
     bounded,
     can_name_columns,
+    holds_written,
     merged,
     native_type,
+    spelled_out,
 )
 from onefold_common.warehouse.local.text import first_line, lines
 from onefold_common.warehouse.sql import column, named, query, union_all
@@ -39,6 +49,7 @@ _STRUCTURE = """
     SELECT json_group_structure(example), SUM(alike)
     FROM (SELECT ANY_VALUE(t.json) AS example, COUNT(*) AS alike
           FROM @objects AS t GROUP BY json_structure(t.json))"""
+_STRING_OR_NUMBER = r'"((?:[^"\\]|\\.)*)"|(-?\d[-+.\deE]*)'
 _REMEDY = "Write one JSON object a line."
 # Top-level scalars are read as text, and then may have these readings.
 _SCALARS = {
@@ -48,7 +59,8 @@ _SCALARS = {
     "VARCHAR": [
         n for n, each in READINGS.items() if each.type in ("date", "datetime", "timestamp")
     ],
-    **{number: ["integer", "long integer", POINT] for number in NUMBERS},
+    WRITTEN: [],
+    **{number: ["integer", "long integer", WHOLE_POINT, POINT] for number in NUMBERS},
 }
 
 
@@ -85,7 +97,7 @@ class JsonLines:
             return Shape(())
         structure = {name: bounded(member) for name, member in structure.items()}
         possible = {
-            name: [kind for kind in still_possible(old.get(name, EMPTY)) if kind in kinds]
+            name: [kind for kind in still_possible(name, old.get(name, EMPTY)) if kind in kinds]
             for name, member in structure.items()
             if (kinds := _scalar_readings(member)) is not None
         }
@@ -93,11 +105,15 @@ class JsonLines:
         if possible and rows:
             texts = union_all([batch.rows for batch in self._batches(files, structure, {})])
             chosen, _ = choose_readings(self._connection, texts, possible, old)
-        chosen = {name: chosen.get(name, EMPTY) for name in possible}
-        nulls = [_value(cast(exp.null(), t), n, chosen) for n, t in _types(structure).items()]
-        columns = columns_of(self._connection, exp.Select(expressions=nulls))
-        notes = {"structure": json.dumps(structure), "readings": json.dumps(chosen)}
-        return Shape(columns, rows, notes)
+        return self._shape(structure, {name: chosen.get(name, EMPTY) for name in possible}, rows)
+
+    def as_written(self, shape: Shape, identifiers: Sequence[FieldPath]) -> Shape:
+        structure, chosen = _notes(shape)
+        for path in identifiers:
+            structure = spelled_out(structure, [step.name for step in path.steps])
+        chosen = {n: TEXT if structure[n] == WRITTEN else kind for n, kind in chosen.items()}
+        exact = exact_for({path.steps[0].name for path in identifiers}, chosen)
+        return self._shape(structure, exact, shape.rows)
 
     def read(self, files: Sequence[File], shape: Shape) -> list[Batch]:
         return self._batches(files, *_notes(shape))
@@ -122,6 +138,12 @@ class JsonLines:
                 raise broken(file, "is not a JSON object", _REMEDY, number)
             if len(dict(row)) < len(row):
                 raise broken(file, "has a key twice", "Keep one of them.", number)
+
+    def _shape(self, structure: Structure, chosen: dict[str, str], rows: int) -> Shape:
+        nulls = [_value(cast(exp.null(), t), n, chosen) for n, t in _types(structure).items()]
+        columns = columns_of(self._connection, exp.Select(expressions=nulls))
+        notes = {"structure": json.dumps(structure), "readings": json.dumps(chosen)}
+        return Shape(columns, rows, notes)
 
     def _require_columns(self, files: Sequence[File], structure: Structure) -> None:
         if not isinstance(structure, dict):
@@ -158,13 +180,26 @@ class JsonLines:
     ) -> list[Batch]:
         batches = []
         for alike, options in self._alike(files):
-            patterns = [file.pattern for file in alike]
-            reader = call(
-                "read_json", patterns, columns=_types(structure), records="true", **options
-            )
             values = [_value(column(name), name, chosen) for name in structure]
-            batches.append(Batch(alike, select_from(reader, values)))
+            batches.append(Batch(alike, select_from(_reader(alike, structure, options), values)))
         return batches
+
+
+def _reader(files: Sequence[File], structure: Structure, options: dict[str, Any]) -> exp.Expr:
+    patterns, types = [file.pattern for file in files], _types(structure)
+    written = {name: types[name] for name, member in structure.items() if holds_written(member)}
+    if not written:
+        return call("read_json", patterns, columns=types, records="true", **options)
+    # DuckDB reads 12.10 as a float even into text, so such numbers are put in quotes first.
+    quoted = call("regexp_replace", column("json"), _STRING_OR_NUMBER, r'"\1\2"', "g")
+    others = {name: native for name, native in types.items() if name not in written}
+    values = [
+        call("unnest", call("json_transform", text, json.dumps(members)))
+        for text, members in ((quoted, written), (column("json"), others))
+        if members
+    ]
+    values += [column(FILE_INDEX)] * (len(files) > 1)
+    return select_from(call("read_json_objects", patterns, **options), values).subquery(copy=False)
 
 
 def _notes(shape: Shape) -> tuple[Structure, dict[str, str]]:

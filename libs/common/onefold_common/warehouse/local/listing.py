@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote
 
+from onefold_common.contracts.columns import Part
 from onefold_common.errors import BadInput, NotATable, UnreadableTable
 from onefold_common.warehouse.shards import fold_shards, superseded
 
@@ -40,8 +41,8 @@ class File:
     modified: int
 
     @property
-    def version(self) -> str:
-        return f"{self.size}-{self.modified}"
+    def part(self) -> Part:
+        return Part(name=self.name, version=f"{self.size}-{self.modified}")
 
     @property
     def pattern(self) -> str:

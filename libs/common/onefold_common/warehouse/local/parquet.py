@@ -7,7 +7,8 @@ import duckdb
 from sqlglot import exp
 
 from onefold_common.contracts.columns import Column
-from onefold_common.warehouse.local.formats import Batch, Shape, broken
+from onefold_common.warehouse.fields import FieldPath
+from onefold_common.warehouse.local.formats import FILE_INDEX, Batch, Shape, broken
 from onefold_common.warehouse.local.listing import File
 from onefold_common.warehouse.local.nodes import (
     Connection,
@@ -37,6 +38,9 @@ class Parquet:
         shapes = [*([before.columns] if before else []), self._columns_of(files)]
         return Shape(widened(self._connection, shapes), sum(self._row_counts(files)))
 
+    def as_written(self, shape: Shape, identifiers: Sequence[FieldPath]) -> Shape:
+        return shape
+
     def read(self, files: Sequence[File], shape: Shape) -> list[Batch]:
         values = fitted(shape.columns, self._columns_of(files))
         return [Batch(files, select_from(_reader(files), values))]
@@ -44,13 +48,13 @@ class Parquet:
     def sample(self, files: Sequence[File], shape: Shape, rows: int) -> list[Batch]:
         counts = self._row_counts(files)
         total, to_read = sum(counts), rows * _ROWS_READ_PER_ROW_KEPT
-        if any(c.name.lower() in (_ROW_NUMBER, "file_index") for c in shape.columns):
+        if any(c.name.lower() in (_ROW_NUMBER, FILE_INDEX) for c in shape.columns):
             (batch,) = self.read(files, shape)
             whole_row = call("row", *(column(c.name) for c in shape.columns))
             return [Batch(files, thinned(batch.rows, whole_row, rows / total))]
         if total <= to_read * _WORTH_STRIPING:
             (batch,) = self.read(files, shape)
-            position = column("file_index") * 2**40 + column(_ROW_NUMBER)
+            position = column(FILE_INDEX) * 2**40 + column(_ROW_NUMBER)
             return [Batch(files, thinned(batch.rows, position, rows / total))]
         batches: list[Batch] = []
         for file, stripes in zip(files, _stripes(counts, to_read), strict=True):

@@ -12,6 +12,7 @@ from onefold_common.warehouse.local.nodes import call, cast
 from onefold_common.warehouse.sql import named, sql
 
 POINT, COMMA = "float", "float, decimal comma"
+WHOLE_POINT, WHOLE_COMMA = f"whole, {POINT}", f"whole, {COMMA}"  # 123.0 and 123,0
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 MISSING = r" *(NULL|null|\\N)? *"  # as databases dump it
 
@@ -22,6 +23,7 @@ _NATIVE: dict[DataType, str] = {
 
 # Each pattern means the same to Python and to RE2. No number has a leading zero or a plus sign.
 _SPACES = " \u00a0\u202f"
+_INTEGER = r"(0|-?[1-9]\d{0,14})"
 _POINT_NUMBER = (
     r"-?((0|[1-9]\d{0,7})?\.\d+|0|[1-9]\d*(\.\d{1,8}0*)?|\d(\.\d+)?[eE][-+]\d+"
     r"|[1-9]\d{0,2}(,\d{3})+(\.\d+)?)"
@@ -43,6 +45,7 @@ class Reading:
     pattern: str
     parse: Parse = lambda text: text  # to something that DuckDB can cast
     wider: tuple[str, ...] = ()  # readings that give each of this one's values the same meaning
+    exact: bool = False  # texts that it makes one value of are one identifier anyway
 
     @cached_property
     def regex(self) -> re.Pattern[str]:
@@ -56,7 +59,7 @@ class Reading:
 
     def fits(self, text: exp.Expr) -> exp.Expr:
         matches = call("regexp_full_match", text, self.regex.pattern)
-        if self.type in ("boolean", "integer"):
+        if self.type == "boolean" or self.exact:
             return matches
         if self.type != "float":
             return sql("@matches AND @typed IS NOT NULL", matches=matches, typed=self._typed(text))
@@ -127,9 +130,16 @@ _SPELLED_TIMES = tuple(name for name, each in _SPELLED.items() if each.type == "
 # In order of preference.
 READINGS = {
     "boolean": Reading("boolean", "(?i:true|false)", lambda text: call("trim", text, " ")),
-    "integer": Reading("integer", r"0|-?[1-9]\d{0,14}", wider=("long integer", POINT, COMMA)),
-    "long integer": Reading("integer", r"0|-?[1-9]\d{0,17}"),  # more than a float holds
+    "integer": Reading(
+        "integer",
+        _INTEGER,
+        wider=("long integer", WHOLE_POINT, POINT, WHOLE_COMMA, COMMA),
+        exact=True,
+    ),
+    "long integer": Reading("integer", r"0|-?[1-9]\d{0,17}", exact=True),  # too long for a float
+    WHOLE_POINT: Reading("float", rf"{_INTEGER}(\.0+)?", wider=(POINT,), exact=True),
     POINT: Reading("float", _POINT_NUMBER, lambda text: call("replace", text, ",", "")),
+    WHOLE_COMMA: Reading("float", f"{_INTEGER}(,00?)?", _decimal_comma, (COMMA,), exact=True),
     COMMA: Reading("float", _COMMA_NUMBER, _decimal_comma),
     "date": Reading("date", _ISO_DAY, wider=("datetime", "timestamp", *_SPELLED)),
     "datetime": Reading("datetime", _ISO_TIME, wider=("timestamp", *_SPELLED_TIMES)),
@@ -138,7 +148,7 @@ READINGS = {
     ),
     **_SPELLED,
 }
-_TEXT = Reading("string", ".*")
+_TEXT = Reading("string", ".*", exact=True)
 
 
 def reading(name: str) -> Reading:

@@ -1,5 +1,6 @@
 """The structure of JSON values as DuckDB reports it: a type's name, [item] or {key: member}."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from onefold_common.warehouse.duckdb_dialect import render
@@ -11,6 +12,7 @@ NUMBERS = ("UBIGINT", "BIGINT", "HUGEINT", "DOUBLE")  # narrowest first
 _MAX_FIELDS = 200  # a nested object with more keys is a map
 _MAX_DEPTH = 12
 _OPAQUE = "MAP"  # kept as JSON
+WRITTEN = "WRITTEN"  # text in which a number keeps every digit
 
 
 def merged(left: Structure, right: Structure) -> Structure:
@@ -24,6 +26,8 @@ def merged(left: Structure, right: Structure) -> Structure:
         return left
     if _OPAQUE in (left, right):
         return _OPAQUE
+    if WRITTEN in (left, right):
+        return WRITTEN
     if left in NUMBERS and right in NUMBERS:
         return max(left, right, "HUGEINT", key=NUMBERS.index)
     return "JSON"
@@ -42,6 +46,21 @@ def bounded(structure: Structure, depth: int = 1) -> Structure:
     return {key: bounded(member, depth + 1) for key, member in structure.items()}
 
 
+def spelled_out(structure: Structure, path: Sequence[str]) -> Structure:
+    """With the member at `path` marked as written, if it may hold numbers that are not whole."""
+    if isinstance(structure, list):
+        return [spelled_out(structure[0], path)]
+    if isinstance(structure, dict) and path:
+        return structure | {path[0]: spelled_out(structure[path[0]], path[1:])}
+    return WRITTEN if structure in ("DOUBLE", "JSON") else structure
+
+
+def holds_written(structure: Structure) -> bool:
+    if isinstance(structure, str):
+        return structure == WRITTEN
+    return any(map(holds_written, structure.values() if isinstance(structure, dict) else structure))
+
+
 def can_name_columns(members: dict[str, Structure]) -> bool:
     return len({key.lower() for key in members if key}) == len(members)
 
@@ -53,4 +72,6 @@ def native_type(structure: Structure) -> str:
         fields = (f"{render(identifier(k))} {native_type(held)}" for k, held in structure.items())
         return f"STRUCT({', '.join(fields)})"
     # Text holds a number here and a string there without losing either.
-    return {_OPAQUE: "JSON", "JSON": "VARCHAR", "NULL": "VARCHAR"}.get(structure, str(structure))
+    if structure in ("JSON", "NULL", WRITTEN):
+        return "VARCHAR"
+    return "JSON" if structure == _OPAQUE else str(structure)
