@@ -170,11 +170,12 @@ def _rewrite(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
     clean = path.with_name(f"{path.name}.rewriting")
     clean.unlink(missing_ok=True)
     ((name,),) = connection.execute("SELECT current_database()").fetchall()
+    # A database is named after its file, so no target's name holds a slash.
     connection.execute(f"""
         CHECKPOINT;
-        ATTACH {exp.Literal.string(str(clean)).sql("duckdb")} AS bpp_clean;
-        COPY FROM DATABASE {exp.to_identifier(name, quoted=True).sql("duckdb")} TO bpp_clean;
-        DROP TABLE bpp_clean.{PURGE_MARK};
-        DETACH bpp_clean""")
+        ATTACH {exp.Literal.string(str(clean)).sql("duckdb")} AS "bpp/clean";
+        COPY FROM DATABASE {exp.to_identifier(name, quoted=True).sql("duckdb")} TO "bpp/clean";
+        DROP TABLE "bpp/clean".{PURGE_MARK};
+        DETACH "bpp/clean";""")
     clean.chmod(path.stat().st_mode)
     clean.replace(path)
