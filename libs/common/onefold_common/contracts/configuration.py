@@ -93,6 +93,8 @@ class UserField(Proposal):
 
 class Configuration(Contract):
     format_version: Literal[1] = 1
+    # The datasource and registry version that a download came from.
+    based_on: str | None = Field(default=None, max_length=300, exclude_if=lambda v: v is None)
     default_phone_region: str | None = None
     identifier_types: Many[IdentifierType]
     tables: Many[Table]
