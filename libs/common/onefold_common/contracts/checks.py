@@ -30,15 +30,20 @@ class SourceIndex:
         self._tables = {table.name: table for table in configuration.tables}
         self._fields: dict[str, dict[str, TableField]] = {}
 
+    def split(self, source: str) -> tuple[str, str]:
+        """Table and column. Both may hold dots: the longest table name wins, and none gives ''."""
+        name = source.rpartition(".")[0]
+        while name and name not in self._tables:
+            name = name.rpartition(".")[0]
+        return name, source.removeprefix(f"{name}.")
+
     def find(self, source: str) -> tuple[Table | None, TableField | None]:
-        """Both names may hold dots: the longest table name wins."""
-        name = source
-        while name := name.rpartition(".")[0]:
-            if table := self._tables.get(name):
-                if name not in self._fields:
-                    self._fields[name] = {field.name: field for field in table.fields}
-                return table, self._fields[name].get(source[len(name) + 1 :])
-        return None, None
+        name, column = self.split(source)
+        if not (table := self._tables.get(name)):
+            return None, None
+        if name not in self._fields:
+            self._fields[name] = {field.name: field for field in table.fields}
+        return table, self._fields[name].get(column)
 
 
 def blockers(configuration: Configuration) -> list[Finding]:
