@@ -63,7 +63,13 @@ def reconcile(
             require_add_only(stored, given)
         configuration = given or stored or _draft(warehouse, source, show)
         report = run.reconcile(
-            warehouse, configuration, first=first, full=full, as_of=moment, on_progress=show
+            warehouse,
+            configuration,
+            first=first,
+            full=full,
+            as_of=moment,
+            early_counts=False,  # a failure must leave TARGET as it was
+            on_progress=show,
         )
     if not (given or stored):
         warn_of_skips(configuration)

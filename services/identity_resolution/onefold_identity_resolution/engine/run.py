@@ -36,11 +36,13 @@ def reconcile(
     full: bool = False,
     as_of: datetime | None = None,
     datasource: str = "",
+    early_counts: bool = True,
     on_progress: Callable[[RunProgress], None] | None = None,
 ) -> RunReport:
     """Bring the target up to date with the source.
 
-    Another `datasource` than the target's forgets everything but the erasures.
+    Another `datasource` than the target's forgets everything but the erasures. With
+    `early_counts`, a first reconciliation publishes the user tables before it reads events.
     """
     require_no_blockers(configuration)
     run = _Run(warehouse, on_progress)
@@ -63,7 +65,8 @@ def reconcile(
             "first",
             replace(request, window=Window((until or run.started) - FIRST_DAYS, until)),
         )
-        if before is None and len({table.type for table in configuration.used_tables}) > 1:
+        table_types = {table.type for table in configuration.used_tables}
+        if early_counts and before is None and len(table_types) > 1:
             run.total += len(STEPS)
             run.publish(replace(request, without_events=True, counts_as_run=False))
             request = replace(request, start_over=False, reload=False)
