@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from onefold_common.contracts.checks import SourceIndex
 from onefold_common.contracts.columns import SourceTable
 from onefold_common.contracts.configuration import Configuration, Table
 from onefold_common.contracts.runs import SourceProblem
@@ -35,6 +36,8 @@ def inspect_source(
         {t.name: t for t in ledger.configuration.tables if t.name in copied} if ledger else {}
     )
     present = set(source.tables())
+    index = SourceIndex(configuration)
+    modelled = [index.split(s) for field in configuration.user_model or () for s in field.sources]
     sound, problems = {}, []
     for table in configuration.used_tables:
         before = None if afresh else copied.get(table.name)
@@ -50,7 +53,7 @@ def inspect_source(
         except UnreadableTable as error:
             problems.append(unreadable(error, table.name in copied))
             continue
-        needed = _needed(configuration, table, accepted.get(table.name))
+        needed = _needed(modelled, table, accepted.get(table.name))
         if found := list(_differences(live, before, needed)):
             problems += found
         else:
@@ -67,15 +70,11 @@ def _remedy(action: str, was_copied: bool) -> str:
     return f"{action} {_KEPT}".strip() if was_copied else action
 
 
-def _needed(configuration: Configuration, table: Table, accepted: Table | None) -> list[str]:
+def _needed(modelled: list[tuple[str, str]], table: Table, accepted: Table | None) -> list[str]:
     """What a run reads by name, and the fields that no earlier run has seen listed."""
     seen = {field.name for field in accepted.fields} if accepted else set()
     names = [f.name for f in table.fields if f.identifier_type or f.name not in seen]
-    for field in configuration.user_model or ():
-        for source in field.sources:
-            if source.startswith(f"{table.name}."):
-                found = configuration.split_source(source)
-                names += [found[1]] if found and found[0].name == table.name else []
+    names += [column for owner, column in modelled if owner == table.name]
     return [*names, table.time_column] if table.time_column else names
 
 

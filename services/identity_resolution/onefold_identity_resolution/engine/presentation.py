@@ -1,5 +1,6 @@
 """The part of a configuration that applies at once, with no reconciliation."""
 
+from onefold_common.contracts.checks import SourceIndex
 from onefold_common.contracts.configuration import Configuration, Table, TableField
 
 
@@ -11,18 +12,14 @@ def with_presentation(applied: Configuration, latest: Configuration) -> Configur
         for table in applied.tables
     )
     used = {table.name for table in applied.used_tables}
+    index = SourceIndex(latest)
     model = latest.user_model and tuple(
         field.model_copy(update={"sources": sources})
         for field in latest.user_model
         # The others wait for the update that loads their tables.
-        if (sources := tuple(s for s in field.sources if _table_of(latest, s) in used))
+        if (sources := tuple(s for s in field.sources if index.split(s)[0] in used))
     )
     return applied.model_copy(update={"tables": tables, "user_model": model})
-
-
-def _table_of(configuration: Configuration, source: str) -> str | None:
-    found = configuration.split_source(source)
-    return found[0].name if found else None
 
 
 def _relabelled(table: Table, newer: Table) -> Table:

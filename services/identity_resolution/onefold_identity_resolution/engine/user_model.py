@@ -98,9 +98,8 @@ def resolve_model(ledger: Ledger, configuration: Configuration) -> list[ModelFie
     for field in configuration.user_model or ():
         sources = []
         for source in field.sources:
-            table, listed = declared.find(source)
-            stored = ledger.tables.get(table.name) if table else None
-            name = source[len(table.name) + 1 :] if table else ""
+            (table, name), (_, listed) = declared.split(source), declared.find(source)
+            stored = ledger.tables.get(table)
             if stored and (path := find_field(stored.source.columns, name)):
                 kind = kinds.get(listed.identifier_type or "") if listed else None
                 data_type = listed.data_type if listed else None
