@@ -167,3 +167,12 @@ def test_the_sample_shop_needs_no_configuration(onefold, tmp_path):
     listed = onefold("set-aside", target, "--json").json()["set_aside"]
     assert {"till@shop.example", "+442896496000"} <= {each["value"] for each in listed}
     assert select(target, "SELECT count(DISTINCT bpp_user_id) FROM crm_contacts_bpp")[0][0] >= 3000
+
+
+def test_identifiers_that_look_like_one_number_stay_apart(onefold, shop):
+    rewrite_configuration(lambda c: c["tables"][0]["fields"][0].update(name="member"))
+    (shop / "crm.csv").unlink()
+    (shop / "crm").mkdir()
+    for people, member in enumerate(("12", "12.1", "12.10"), 3):  # the orders hold two more
+        (shop / f"crm/{member}.csv").write_text(f"member,email,updated_at\n{member},,\n")
+        assert onefold(*CONFIGURED, "--json").json()["counts"]["known"] == people

@@ -49,7 +49,7 @@ def inspect_source(
             )
             continue
         try:
-            live = source.describe(table.name, before)
+            live = source.describe(table.name, before, [f.name for f in table.identifier_fields])
         except UnreadableTable as error:
             problems.append(unreadable(error, table.name in copied))
             continue

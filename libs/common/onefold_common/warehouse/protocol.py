@@ -20,8 +20,13 @@ class Source(Protocol):
     def tables(self) -> list[str]:
         """Table names, with date shards folded into one. Raises BadInput if there is no source."""
 
-    def describe(self, name: str, known: SourceTable | None = None) -> SourceTable:
-        """Columns and parts, or UnreadableTable. Parts unchanged since `known` are not opened."""
+    def describe(
+        self, name: str, known: SourceTable | None = None, identifiers: Sequence[str] = ()
+    ) -> SourceTable:
+        """Columns and parts, or UnreadableTable. Parts unchanged since `known` are not opened.
+
+        Where types are guessed from text, none makes one value of two `identifiers`.
+        """
 
     def parts_since(self, table: SourceTable, time_column: str, since: datetime) -> list[Part]:
         """The parts that may hold undated rows, or rows from `since` on."""

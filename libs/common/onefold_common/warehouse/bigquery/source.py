@@ -1,6 +1,6 @@
 """A BigQuery dataset as a source."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 
@@ -43,7 +43,9 @@ class BigQuerySource:
     def tables(self) -> list[str]:
         return list(self._members)
 
-    def describe(self, name: str, known: SourceTable | None = None) -> SourceTable:
+    def describe(
+        self, name: str, known: SourceTable | None = None, identifiers: Sequence[str] = ()
+    ) -> SourceTable:
         """Metadata is free and tells everything, so `known` saves nothing here."""
         return self._look_up(name)[0]
 
