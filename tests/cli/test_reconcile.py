@@ -176,3 +176,18 @@ def test_identifiers_that_look_like_one_number_stay_apart(onefold, shop):
     for people, member in enumerate(("12", "12.1", "12.10"), 3):  # the orders hold two more
         (shop / f"crm/{member}.csv").write_text(f"member,email,updated_at\n{member},,\n")
         assert onefold(*CONFIGURED, "--json").json()["counts"]["known"] == people
+
+
+@pytest.mark.parametrize("name", ["bpp_internal", "temp", "shop"])
+def test_a_target_may_have_any_name(onefold, shop, name):
+    target = f"{name}.duckdb"
+    assert onefold("reconcile", "shop", "--out", target, "--config", "config.json").status == 0
+    assert onefold("erase", target, "code=C1").status == 0
+    assert select(target, "SELECT count(*) FROM orders_bpp") == [(2,)]
+    Path(target).rename("t.duckdb")
+    assert onefold(*RECONCILE).out.startswith("Nothing new.")
+
+
+def test_a_target_renamed_after_its_own_schema_is_refused(onefold, target):
+    Path(target).rename("bpp_internal.duckdb")
+    assert_refused(onefold, ("explain", "bpp_internal.duckdb", "code=C1"), "Rename the file")

@@ -14,7 +14,7 @@ from onefold_common.errors import BadInput, Cancelled, Outage
 from onefold_common.warehouse.duckdb_columns import relation_columns
 from onefold_common.warehouse.duckdb_dialect import render
 from onefold_common.warehouse.duckdb_errors import explained
-from onefold_common.warehouse.duckdb_file import INTERNAL_SCHEMA, PURGE_MARK, connected
+from onefold_common.warehouse.duckdb_file import connected
 from onefold_common.warehouse.local.source import open_source
 from onefold_common.warehouse.protocol import Change, Layout, Row, Source
 from onefold_common.warehouse.sql import identifier
@@ -52,7 +52,7 @@ class DuckDBWarehouse:
         return exp.Table(this=identifier(name), db=identifier("main"))
 
     def internal(self, name: str) -> exp.Table:
-        return exp.Table(this=identifier(name), db=identifier(INTERNAL_SCHEMA))
+        return exp.Table(this=identifier(name), db=identifier(self._file.schema))
 
     def columns(self, table: exp.Table) -> tuple[Column, ...] | None:
         with self._explaining():
@@ -94,7 +94,7 @@ class DuckDBWarehouse:
             self._run(f"DROP TABLE IF EXISTS {render(table)}")
 
     def prepare(self) -> None:
-        self._run(f"CREATE SCHEMA IF NOT EXISTS {INTERNAL_SCHEMA}")
+        self._run(f"CREATE SCHEMA IF NOT EXISTS {self._file.schema}")
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -145,7 +145,7 @@ class DuckDBWarehouse:
                     self._shed_cache()
 
     def purge(self) -> None:
-        self._run(f"CREATE TABLE IF NOT EXISTS {PURGE_MARK} (due BOOLEAN)")
+        self._run(f"CREATE TABLE IF NOT EXISTS {self._file.purge_mark} (due BOOLEAN)")
         self._file.written = True
 
     def cancel(self) -> None:
@@ -226,7 +226,7 @@ class DuckDBWarehouse:
             )
             self._run(f"CREATE TABLE {name} ({columns}); COMMENT ON TABLE {name} IS '{_MARK}'")
             return
-        if table.db != INTERNAL_SCHEMA and self._kind(table) != "TABLE":
+        if table.db != self._file.schema and self._kind(table) != "TABLE":
             raise _foreign(table)
         taken = {column.name.lower() for column in present}
         for column, spelled in wanted.items():

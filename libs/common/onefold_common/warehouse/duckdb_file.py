@@ -14,9 +14,15 @@ from sqlglot import exp
 
 from onefold_common.errors import BadInput, Outage
 
-INTERNAL_SCHEMA = "bpp_internal"
-PURGE_MARK = f"{INTERNAL_SCHEMA}.purge_due"
 LOCK_WAIT_SECONDS = 60.0
+
+# A database is named after its file, and no query can reach a schema of the same name.
+_SCHEMA = """
+    SELECT name, name = lower(current_database()) AS clashes
+    FROM (VALUES ('bpp_internal'), ('bpp_internal_tables')) AS t(name)
+    ORDER BY name NOT IN (SELECT schema_name FROM duckdb_schemas()
+                          WHERE database_name = current_database()),
+             clashes, name"""
 
 _LIMIT = "ONEFOLD_MEMORY_LIMIT"
 _CACHE_BYTES = 160 << 20
@@ -33,9 +39,14 @@ _SESSION = """
 class TargetFile:
     writer: threading.Lock = field(default_factory=threading.Lock)
     written: bool = False
+    schema: str = "bpp_internal"  # of onefold's own tables
     _door: threading.Lock = field(default_factory=threading.Lock)
     _users: int = 0
     _made_here: bool = False
+
+    @property
+    def purge_mark(self) -> str:
+        return f"{self.schema}.purge_due"
 
     def shed_cache(self, connection: duckdb.DuckDBPyConnection) -> None:
         """DuckDB keeps every block that it wrote or read until memory is full.
@@ -75,6 +86,9 @@ def connected(path: Path | None) -> Iterator[tuple[duckdb.DuckDBPyConnection, Ta
         file._made_here |= made
         file._users += 1
     try:
+        (file.schema, clashes), _ = connection.execute(_SCHEMA).fetchall()
+        if clashes:
+            raise BadInput(f"{path.name} is named like a schema inside it.", "Rename the file.")
         yield connection, file
     finally:
         with file._door:
@@ -161,11 +175,11 @@ def _leave(connection: duckdb.DuckDBPyConnection, path: Path, file: TargetFile) 
     ).fetchall()
     if made_here and not relations:
         path.unlink()
-    elif (PURGE_MARK,) in relations:
-        _rewrite(connection, path)
+    elif (file.purge_mark,) in relations:
+        _rewrite(connection, path, file.purge_mark)
 
 
-def _rewrite(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
+def _rewrite(connection: duckdb.DuckDBPyConnection, path: Path, mark: str) -> None:
     """DuckDB only marks deleted rows. Their bytes go when the file is written anew."""
     clean = path.with_name(f"{path.name}.rewriting")
     clean.unlink(missing_ok=True)
@@ -175,7 +189,7 @@ def _rewrite(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
         CHECKPOINT;
         ATTACH {exp.Literal.string(str(clean)).sql("duckdb")} AS "bpp/clean";
         COPY FROM DATABASE {exp.to_identifier(name, quoted=True).sql("duckdb")} TO "bpp/clean";
-        DROP TABLE "bpp/clean".{PURGE_MARK};
+        DROP TABLE "bpp/clean".{mark};
         DETACH "bpp/clean";""")
     clean.chmod(path.stat().st_mode)
     clean.replace(path)
