@@ -1,7 +1,6 @@
 """GoogleSQL rendered for DuckDB, where sqlglot's own rendering is missing, wrong or slow."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
 
 from sqlglot import exp
 from sqlglot.dialects.duckdb import DuckDB
@@ -10,7 +9,9 @@ from sqlglot.generators.duckdb import DuckDBGenerator
 
 
 def render(statement: exp.Expr) -> str:
-    return _Generator(dialect=DuckDB()).generate(statement)
+    generator = DuckDBGenerator(dialect=_DIALECT)
+    generator._dispatch = _HANDLERS  # sqlglot's compiled classes cannot be subclassed
+    return generator.generate(statement)
 
 
 def _fingerprint(generator: Generator, node: exp.FarmFingerprint) -> str:
@@ -91,22 +92,24 @@ def _array(generator: Generator, node: exp.Array) -> str:
     return DuckDBGenerator.TRANSFORMS[exp.Array](generator, node)
 
 
-class _Generator(DuckDBGenerator):
-    TRANSFORMS: ClassVar[dict[type[exp.Expr], Callable[..., str]]] = {
-        **DuckDBGenerator.TRANSFORMS,
-        exp.FarmFingerprint: _fingerprint,
-        exp.LowerHex: _lower_hex,
-        exp.SafeFunc: _safe,
-        exp.Array: _array,
-        exp.Length: lambda generator, node: generator.func("LENGTH", node.this),  # only of text
-        exp.UnixMicros: _micros,
-        exp.UnixToTime: _from_epoch,
-    }
+def _subquery(generator: Generator, node: exp.Subquery) -> str:
+    select = node.this
+    if isinstance(select, exp.Select) and len(select.expressions) == 1:
+        least = select.expressions[0]
+        if isinstance(least, exp.Min) and (listed := _comprehension(generator, select, least.this)):
+            return f"LIST_MIN({listed})"
+    return generator.subquery_sql(node)
 
-    def subquery_sql(self, expression: exp.Subquery, *args: Any, **kwargs: Any) -> str:
-        select = expression.this
-        if isinstance(select, exp.Select) and len(select.expressions) == 1:
-            least = select.expressions[0]
-            if isinstance(least, exp.Min) and (listed := _comprehension(self, select, least.this)):
-                return f"LIST_MIN({listed})"
-        return super().subquery_sql(expression, *args, **kwargs)
+
+_DIALECT = DuckDB()
+_HANDLERS: dict[type[exp.Expr], Callable[..., str]] = {
+    **DuckDBGenerator(dialect=_DIALECT)._dispatch,
+    exp.FarmFingerprint: _fingerprint,
+    exp.LowerHex: _lower_hex,
+    exp.SafeFunc: _safe,
+    exp.Array: _array,
+    exp.Subquery: _subquery,
+    exp.Length: lambda generator, node: generator.func("LENGTH", node.this),  # only of text
+    exp.UnixMicros: _micros,
+    exp.UnixToTime: _from_epoch,
+}
