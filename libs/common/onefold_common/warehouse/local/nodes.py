@@ -26,7 +26,8 @@ def call(function: str, *arguments: Any, **options: Any) -> exp.Expr:
 
 def cast(value: exp.Expr, native_type: str, *, safe: bool = False) -> exp.Expr:
     """`native_type` is DuckDB's own spelling of a type, so it is passed through unparsed."""
-    return (exp.TryCast if safe else exp.Cast)(this=value, to=exp.var(native_type))
+    spelled = exp.DataType(this=exp.DType.USERDEFINED, kind=exp.var(native_type))
+    return (exp.TryCast if safe else exp.Cast)(this=value, to=spelled)
 
 
 def fitted(wanted: Sequence[Column], present: Sequence[Column]) -> list[exp.Expr]:
