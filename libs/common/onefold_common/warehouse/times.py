@@ -6,6 +6,7 @@ from onefold_common.contracts.columns import DataType
 from onefold_common.warehouse.sql import sql
 
 # A number's size tells its unit. The ranges meet nowhere between 1973 and 5138.
+# The smallest are a spreadsheet's days, from 1970 (25569) to 2099.
 _FROM_NUMBER = """
     CASE WHEN @n BETWEEN 100000000000000 AND 99999999999999999 THEN @n
          WHEN @n > 99999999999999999 THEN DIV(@n, 1000)
@@ -14,10 +15,13 @@ _FROM_NUMBER = """
          WHEN @n >= 100000000000 THEN @n * 1000
          WHEN @n BETWEEN 19000101 AND 21991231
              THEN UNIX_MICROS(SAFE.PARSE_TIMESTAMP('%Y%m%d', CAST(@n AS STRING)))
-         WHEN @n >= 100000000 THEN @n * 1000000 END"""
+         WHEN @n >= 100000000 THEN @n * 1000000
+         WHEN @n BETWEEN 25569 AND 73050 THEN (@n - 25569) * 86400000000 END"""
 
 _FROM_FRACTION = """
-    IF(@x >= 100000000 AND @x < 100000000000, SAFE_CAST(@x * 1000000 AS INT64), @from_whole)"""
+    CASE WHEN @x >= 100000000 AND @x < 100000000000 THEN SAFE_CAST(@x * 1000000 AS INT64)
+         WHEN @x >= 25569 AND @x < 73051 THEN SAFE_CAST((@x - 25569) * 86400 AS INT64) * 1000000
+         ELSE @from_whole END"""
 
 # DuckDB holds dates that no TIMESTAMP can, and years that neither BigQuery nor Python does.
 _FROM_DATE = """
@@ -37,9 +41,9 @@ _STRICT = r"""
 
 
 def as_micros(value: exp.Expr, data_type: DataType, time_format: str | None = None) -> exp.Expr:
-    """Dates, timestamps, epochs, YYYYMMDD and ISO 8601 text, as microseconds since 1970 in UTC.
+    """Dates, timestamps, epochs, serial days, YYYYMMDD and ISO 8601 text, as microseconds.
 
-    NULL if unreadable.
+    They count from 1970 in UTC. NULL if unreadable.
     """
     match data_type:
         case "date":
