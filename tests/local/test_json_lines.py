@@ -46,6 +46,19 @@ def test_an_object_used_as_a_map_stays_json(tmp_path):
     assert json.loads(read(tmp_path, "t")[299]["seen"]) == {"key299": 299}
 
 
+def test_no_value_becomes_a_name(tmp_path):
+    write_rows(tmp_path / "t.jsonl", {"n": 1, "opened": {"anna@x.it": 2}})
+    assert "anna" not in describe(tmp_path, "t").model_dump_json()
+    assert json.loads(read(tmp_path, "t")[0]["opened"]) == {"anna@x.it": 2}
+
+
+def test_a_broken_array_is_named(tmp_path):
+    write(tmp_path / "t/a.json", '[{"id": 1}]')
+    write(tmp_path / "t/b.json", '[{"id": 1} {"id": 2}]')
+    with pytest.raises(UnreadableTable, match=r"t/b\.json is not a valid JSON array"):
+        describe(tmp_path, "t")
+
+
 def test_a_new_file_adds_to_the_structure(tmp_path):
     write_rows(tmp_path / "t/a.jsonl", {"n": 1, "user": {"a": 1}, "note": None})
     known = describe(tmp_path, "t")
@@ -74,6 +87,7 @@ def test_json_files_are_tables_only_if_they_hold_rows(tmp_path):
         ('"secret"', "line 3, is not a JSON object"),
         ('{"id": "secret", "id": 2}', "line 3, has a key twice"),
         pytest.param('{"a":' * 3000 + "1" + "}" * 3000, "nested too deeply", id="deep"),
+        ('{"secret@x.it": 1}', "looks like a value"),
         ('{"ID": "secret"}', "two that differ only in case"),
     ],
 )

@@ -17,7 +17,8 @@ from onefold_common.warehouse.duckdb_errors import explained
 from onefold_common.warehouse.fields import find_field
 from onefold_common.warehouse.local.delimited import Delimited
 from onefold_common.warehouse.local.formats import FILE_INDEX, Batch, Format, Shape
-from onefold_common.warehouse.local.json_lines import JsonLines, is_document
+from onefold_common.warehouse.local.json_files import is_document
+from onefold_common.warehouse.local.json_lines import JsonLines
 from onefold_common.warehouse.local.listing import File, FileFormat, list_tables
 from onefold_common.warehouse.local.nodes import (
     Connection,

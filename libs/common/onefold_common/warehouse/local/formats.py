@@ -1,6 +1,7 @@
 """What a folder asks of each file format."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -13,6 +14,10 @@ from onefold_common.warehouse.local.listing import File
 
 MAX_COLUMNS = 10_000
 FILE_INDEX = "file_index"  # DuckDB's count of the files that one call reads, from 0
+# An address, a phone number, a hash or UUID, or a moment: no column is called so.
+_VALUE = re.compile(
+    r"[^@\s]{1,64}@[^@\s]{1,200}\.\w+|\+?\d{9,}|[0-9a-fA-F-]{32,}|[-\d]{10}[T ]\d\d:\d\d:\d\d.*"
+)
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,11 @@ class Format(Protocol):
 
     def check(self, file: File) -> None:
         """Raise BadInput if this file is at fault. DuckDB's own complaints quote values."""
+
+
+def holds_a_value(names: Iterable[str]) -> bool:
+    """Names are shown, logged and sent to a language model, so no value may pass for one."""
+    return any(_VALUE.fullmatch(name.strip()) for name in names)
 
 
 def broken(file: File, cause: str, remedy: str, line: int | None = None) -> BadInput:

@@ -158,12 +158,18 @@ def _misfit(name: str, kind: str) -> exp.Expr:
     )
     if kind != POINT:
         return misfit
-    # 123.4560 beside 98.76 is a client id. Padded to one length, they would be measurements.
+    # 123.4560 beside 98.76 is a client id, and 7.10 beside 7.9 a member's number, if none is whole.
+    # Measurements are padded to one length, or not at all.
     return sql(
-        r"""COALESCE(@misfit, IF(MIN(@decimals) = MAX(@decimals), NULL,
-                ANY_VALUE(IF(@decimals > 3 AND REGEXP_CONTAINS(@text, r'\.\d\d+[1-9]0+$'),
-                             @text, NULL))))""",
+        r"""COALESCE(@misfit, CASE
+                WHEN MIN(@decimals) = MAX(@decimals) THEN NULL
+                WHEN MIN(@decimals) = 1 AND COUNT(@decimals) = COUNT(@text) THEN ANY_VALUE(@padded)
+                ELSE ANY_VALUE(IF(@decimals > 3, @padded, NULL)) END)""",
         misfit=misfit,
         text=text,
         decimals=sql("LENGTH(@text) - NULLIF(STRPOS(@text, '.'), 0)", text=text),
+        padded=sql(
+            r"IF(ENDS_WITH(@text, '0') AND REGEXP_CONTAINS(@text, r'\.\d*[1-9]0+$'), @text, NULL)",
+            text=text,
+        ),
     )

@@ -1,17 +1,13 @@
 """JSON Lines files. Their structure is taken from every row, and no string becomes a number."""
 
 import json
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
-from itertools import islice
-from typing import Any
 
 from sqlglot import exp
 
-from onefold_common.errors import BadInput
 from onefold_common.warehouse.fields import FieldPath
-from onefold_common.warehouse.local.formats import FILE_INDEX, MAX_COLUMNS, Batch, Shape, broken
+from onefold_common.warehouse.local.formats import MAX_COLUMNS, Batch, Shape, broken
 from onefold_common.warehouse.local.inference import (
     EMPTY,
     TEXT,
@@ -19,13 +15,13 @@ from onefold_common.warehouse.local.inference import (
     exact_for,
     still_possible,
 )
+from onefold_common.warehouse.local.json_files import REMEDY, grouped
 from onefold_common.warehouse.local.listing import File
 from onefold_common.warehouse.local.nodes import (
     Connection,
     call,
     cast,
     columns_of,
-    fetch,
     select_from,
     thinned,
 )
@@ -41,16 +37,9 @@ from onefold_common.warehouse.local.structure import (
     native_type,
     spelled_out,
 )
-from onefold_common.warehouse.local.text import first_line, lines
-from onefold_common.warehouse.sql import column, named, query, union_all
+from onefold_common.warehouse.local.text import first_line
+from onefold_common.warehouse.sql import column, named, union_all
 
-# Merging structures is slow, so one row stands for all that are built alike.
-_STRUCTURE = """
-    SELECT json_group_structure(example), SUM(alike)
-    FROM (SELECT ANY_VALUE(t.json) AS example, COUNT(*) AS alike
-          FROM @objects AS t GROUP BY json_structure(t.json))"""
-_STRING_OR_NUMBER = r'"((?:[^"\\]|\\.)*)"|(-?\d[-+.\deE]*)'
-_REMEDY = "Write one JSON object a line."
 # Top-level scalars are read as text, and then may have these readings.
 _SCALARS = {
     "NULL": [],
@@ -64,17 +53,6 @@ _SCALARS = {
 }
 
 
-def is_document(table: str, files: Sequence[File]) -> bool:
-    """A lone .json file that holds one object, or nothing: a configuration, say."""
-    if len(files) > 1 or files[0].name.lower() != f"{table}.json".lower():
-        return False
-    try:
-        head = list(islice(filter(None, map(str.strip, lines(files[0], cut=True))), 2))
-    except BadInput:
-        return False
-    return not head or (head[0].startswith("{") and not (head[1:] and head[0].endswith("}")))
-
-
 class JsonLines:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -83,16 +61,14 @@ class JsonLines:
     def inspect(self, files: Sequence[File], before: Shape | None) -> Shape:
         structure, old = _notes(before) if before else ({}, {})
         rows = 0
-        for alike, options in self._alike(files):
-            objects = call("read_json_objects", [file.pattern for file in alike], **options)
-            summary = query(_STRUCTURE, objects=exp.Table(this=objects))
-            ((found, count),) = fetch(self._connection, summary)
+        for alike in grouped(files, self._start):
             try:
-                structure = merged(structure, json.loads(found or "{}"))
+                found, count = alike.structure(self._connection)
+                structure = merged(structure, found)
             except RecursionError:
-                raise broken(alike[0], "is nested too deeply", "Flatten it.") from None
-            rows += count or 0
-            self._require_columns(alike, structure)
+                raise broken(alike.files[0], "is nested too deeply", "Flatten it.") from None
+            rows += count
+            self._require_columns(alike.files, structure)
         if not structure:
             return Shape(())
         structure = {name: bounded(member) for name, member in structure.items()}
@@ -127,17 +103,8 @@ class JsonLines:
         return batches
 
     def check(self, file: File) -> None:
-        if self._start(file) == "[":
-            return
-        for number, line in enumerate(lines(file), 1):
-            try:
-                row = json.loads(line, object_pairs_hook=tuple) if line.strip() else ()
-            except (ValueError, RecursionError):
-                raise broken(file, "is not valid JSON", _REMEDY, number) from None
-            if not isinstance(row, tuple):
-                raise broken(file, "is not a JSON object", _REMEDY, number)
-            if len(dict(row)) < len(row):
-                raise broken(file, "has a key twice", "Keep one of them.", number)
+        for alike in grouped([file], self._start):
+            alike.check(self._connection)
 
     def _shape(self, structure: Structure, chosen: dict[str, str], rows: int) -> Shape:
         nulls = [_value(cast(exp.null(), t), n, chosen) for n, t in _types(structure).items()]
@@ -149,57 +116,23 @@ class JsonLines:
         if not isinstance(structure, dict):
             for file in files:
                 self.check(file)
-            raise broken(files[0], "holds something other than JSON objects", _REMEDY)
+            raise broken(files[0], "holds something other than JSON objects", REMEDY)
         if len(structure) > MAX_COLUMNS:
             raise broken(files[0], f"has more than {MAX_COLUMNS:,} keys", "Leave some out.")
         if not can_name_columns(structure):
-            raise broken(
-                files[0], "has a blank key, or two that differ only in case", "Rename them."
-            )
-
-    def _alike(self, files: Sequence[File]) -> list[tuple[list[File], dict[str, Any]]]:
-        """The files that are not blank, grouped by DuckDB's options for reading them."""
-        groups = defaultdict(list)
-        for file in files:
-            if start := self._start(file):
-                groups[start == "[", file.gzipped].append(file)
-        return [
-            (
-                alike,
-                {
-                    "format": "array" if is_array else "newline_delimited",
-                    "compression": "gzip" if gzipped else "uncompressed",
-                    "hive_partitioning": False,
-                },
-            )
-            for (is_array, gzipped), alike in groups.items()
-        ]
+            cause = "has a key that is blank or looks like a value, or two that differ only in case"
+            raise broken(files[0], cause, "Rename them.")
 
     def _batches(
         self, files: Sequence[File], structure: Structure, chosen: dict[str, str]
     ) -> list[Batch]:
+        written = [name for name, member in structure.items() if holds_written(member)]
         batches = []
-        for alike, options in self._alike(files):
+        for alike in grouped(files, self._start):
             values = [_value(column(name), name, chosen) for name in structure]
-            batches.append(Batch(alike, select_from(_reader(alike, structure, options), values)))
+            rows = select_from(alike.relation(_types(structure), written), values)
+            batches.append(Batch(alike.files, rows))
         return batches
-
-
-def _reader(files: Sequence[File], structure: Structure, options: dict[str, Any]) -> exp.Expr:
-    patterns, types = [file.pattern for file in files], _types(structure)
-    written = {name: types[name] for name, member in structure.items() if holds_written(member)}
-    if not written:
-        return call("read_json", patterns, columns=types, records="true", **options)
-    # DuckDB reads 12.10 as a float even into text, so such numbers are put in quotes first.
-    quoted = call("regexp_replace", column("json"), _STRING_OR_NUMBER, r'"\1\2"', "g")
-    others = {name: native for name, native in types.items() if name not in written}
-    values = [
-        call("unnest", call("json_transform", text, json.dumps(members)))
-        for text, members in ((quoted, written), (column("json"), others))
-        if members
-    ]
-    values += [column(FILE_INDEX)] * (len(files) > 1)
-    return select_from(call("read_json_objects", patterns, **options), values).subquery(copy=False)
 
 
 def _notes(shape: Shape) -> tuple[Structure, dict[str, str]]:

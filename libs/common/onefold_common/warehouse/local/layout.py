@@ -6,17 +6,13 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 
-from onefold_common.warehouse.local.formats import MAX_COLUMNS, broken
+from onefold_common.warehouse.local.formats import MAX_COLUMNS, broken, holds_a_value
 from onefold_common.warehouse.local.listing import File
 from onefold_common.warehouse.local.text import MAX_ROW_BYTES, lines
 
 _SEPARATORS = ",;\t|"
 _HEAD_LINES = 200
 _HEAD_ROWS = 60
-# An address, a phone number, a hash or UUID, or a moment: no column is called so.
-_VALUE = re.compile(
-    r"[^@\s]{1,64}@[^@\s]{1,200}\.\w+|\+?\d{9,}|[0-9a-fA-F-]{32,}|[-\d]{10}[T ]\d\d:\d\d:\d\d.*"
-)
 _REMARK = re.compile(r":\s*$|\d[-/.:]\d")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
@@ -61,7 +57,7 @@ def find_layout(file: File) -> Layout | None:
     skip = _header_row(rows)
     if len(rows[skip]) > MAX_COLUMNS:
         raise broken(file, f"has more than {MAX_COLUMNS:,} columns", "Leave some out.")
-    if any(_VALUE.fullmatch(cell.strip()) for cell in rows[skip]):  # names are shown and logged
+    if holds_a_value(rows[skip]):
         raise broken(file, "begins with values, not with a header", "Add a row of column names.")
     as_written = next(islice(csv.reader(head, delimiter=separator), skip, None))
     spaced = [

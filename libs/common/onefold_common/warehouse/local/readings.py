@@ -14,7 +14,7 @@ from onefold_common.warehouse.sql import named, sql
 POINT, COMMA = "float", "float, decimal comma"
 WHOLE_POINT, WHOLE_COMMA = f"whole, {POINT}", f"whole, {COMMA}"  # 123.0 and 123,0
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
-MISSING = r" *(NULL|null|\\N)? *"  # as databases dump it
+MISSING = r" *(NULL|null|\\N|NA|#?N/A|n/a|NaN|nan|NaT)? *"  # from databases, R and spreadsheets
 
 _NATIVE: dict[DataType, str] = {
     "string": "VARCHAR", "boolean": "BOOLEAN", "integer": "BIGINT", "float": "DOUBLE",
@@ -22,19 +22,29 @@ _NATIVE: dict[DataType, str] = {
 }  # fmt: skip
 
 # Each pattern means the same to Python and to RE2. No number has a leading zero or a plus sign.
-_SPACES = " \u00a0\u202f"
+_FIXED_SPACES = "\u00a0\u202f"  # between thousands. A plain one may be within a phone number
+_SPACES = f" {_FIXED_SPACES}"
 _INTEGER = r"(0|-?[1-9]\d{0,14})"
 _POINT_NUMBER = (
     r"-?((0|[1-9]\d{0,7})?\.\d+|0|[1-9]\d*(\.\d{1,8}0*)?|\d(\.\d+)?[eE][-+]\d+"
     r"|[1-9]\d{0,2}(,\d{3})+(\.\d+)?)"
 )
 _COMMA_NUMBER = (
-    rf"-?((0|[1-9]\d*|[1-9]\d{{0,2}}(\.\d{{3}})+)(,\d+)?|[1-9]\d{{0,2}}([{_SPACES}]\d{{3}})+,\d+)"
+    rf"-?((0|[1-9]\d*|[1-9]\d{{0,2}}(\.\d{{3}})+)(,\d+)?|[1-9]\d{{0,2}}([{_SPACES}]\d{{3}})+,\d+"
+    rf"|[1-9]\d{{0,2}}([{_FIXED_SPACES}]\d{{3}})+)"
 )
 _ISO_DAY = r"\d{4}(-\d\d?-|/\d\d?/)\d\d?"
 _CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?"
 _ISO_TIME = f"{_ISO_DAY}([T ]{_CLOCK})?"
-_CLOCK_FORMATS = ("", " %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S.%f")
+# By the first LIKE pattern that matches: a format that fails costs ten times one that fits.
+_CLOCK_FORMATS = {
+    "%:%:%M%": (" %I:%M:%S %p", " %I:%M:%S%p"),
+    "%:%M%": (" %I:%M %p", " %I:%M%p"),
+    "%:%:%.%": (" %H:%M:%S.%f",),
+    "%:%:%": (" %H:%M:%S",),
+    "%:%": (" %H:%M",),
+    "%": ("",),
+}
 
 Parse = Callable[[exp.Expr], exp.Expr]
 
@@ -93,17 +103,17 @@ def _zoned(text: exp.Expr) -> exp.Expr:
 
 def _spelled(name: str, day: str, *day_formats: str) -> dict[str, Reading]:
     """A date and a datetime reading. Both take ISO 8601 too, which alone begins with the year."""
-    formats = [start + clock for start in day_formats for clock in _CLOCK_FORMATS]
 
     def parse(text: exp.Expr) -> exp.Expr:
         whole = call("regexp_replace", text, r"^( *\w+[-/.]\w+[-/.])(\d\d)\b", r"\120\2")
         spaced = call("regexp_replace", whole, r"^ *(\w+)[-/. ](\w+),?[-/. ](\d{4}),?", r"\1 \2 \3")
-        return sql(
-            r"IF(REGEXP_CONTAINS(@text, r'^ *\d{4}'), @iso, @local)",
-            text=text,
-            iso=cast(text.copy(), "TIMESTAMP", safe=True),
-            local=call("try_strptime", spaced, formats),
-        )
+        begins_with_year = call("regexp_matches", text, r"^ *\d{4}")
+        parsed = exp.Case().when(begins_with_year, cast(text.copy(), "TIMESTAMP", safe=True))
+        for pattern, clocks in _CLOCK_FORMATS.items():
+            formats = [start + clock for start in day_formats for clock in clocks]
+            local = call("try_strptime", spaced, formats)
+            parsed.when(call("upper", text).like(exp.convert(pattern)), local, copy=False)
+        return parsed
 
     times = f"({day})(,? +{_CLOCK}( ?[AaPp][Mm])?)?|{_ISO_TIME}"
     return {

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from onefold_common.warehouse.duckdb_dialect import render
+from onefold_common.warehouse.local.formats import holds_a_value
 from onefold_common.warehouse.sql import identifier
 
 Structure = Any
@@ -62,7 +63,8 @@ def holds_written(structure: Structure) -> bool:
 
 
 def can_name_columns(members: dict[str, Structure]) -> bool:
-    return len({key.lower() for key in members if key}) == len(members)
+    distinct = len({key.lower() for key in members if key}) == len(members)
+    return distinct and not holds_a_value(members)
 
 
 def native_type(structure: Structure) -> str:

@@ -1,0 +1,108 @@
+"""Files of JSON objects, a line each or in one array: how DuckDB reads them, and their faults."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import duckdb
+from sqlglot import exp
+
+from onefold_common.errors import BadInput
+from onefold_common.warehouse.local.formats import FILE_INDEX, broken
+from onefold_common.warehouse.local.listing import File
+from onefold_common.warehouse.local.nodes import Connection, call, fetch, select_from
+from onefold_common.warehouse.local.structure import Structure
+from onefold_common.warehouse.local.text import lines
+from onefold_common.warehouse.sql import column, query
+
+REMEDY = "Write one JSON object a line."
+_STRING_OR_NUMBER = r'"((?:[^"\\]|\\.)*)"|(-?\d[-+.\deE]*)'
+# Merging structures is slow, so one row stands for all that are built alike.
+_STRUCTURE = """
+    SELECT json_group_structure(example), SUM(alike)
+    FROM (SELECT ANY_VALUE(t.json) AS example, COUNT(*) AS alike
+          FROM @objects AS t GROUP BY json_structure(t.json))"""
+
+
+@dataclass(frozen=True)
+class JsonFiles:
+    """Files that one call can read."""
+
+    files: Sequence[File]
+    is_array: bool
+
+    def structure(self, connection: Connection) -> tuple[Structure, int]:
+        """With the number of rows."""
+        objects = exp.Table(this=self._reader("read_json_objects"))
+        ((found, rows),) = fetch(connection, query(_STRUCTURE, objects=objects))
+        return json.loads(found or "{}"), rows or 0
+
+    def relation(self, types: dict[str, str], written: Sequence[str]) -> exp.Expr:
+        """In the `written` columns, a number that is read as text keeps its digits."""
+        if not written:
+            return self._reader("read_json", columns=types, records="true")
+        # DuckDB makes a float of 12.10 on its way into text, so the numbers get quotes first.
+        quoted = call("regexp_replace", column("json"), _STRING_OR_NUMBER, r'"\1\2"', "g")
+        others = [name for name in types if name not in written]
+        values = [
+            call("unnest", call("json_transform", text, json.dumps({n: types[n] for n in names})))
+            for text, names in ((quoted, written), (column("json"), others))
+            if names
+        ]
+        values += [column(FILE_INDEX)] * (len(self.files) > 1)
+        return select_from(self._reader("read_json_objects"), values).subquery(copy=False)
+
+    def check(self, connection: Connection) -> None:
+        """Raise BadInput if the first file is at fault."""
+        if not self.is_array:
+            _check_lines(self.files[0])
+            return
+        try:
+            self.structure(connection)
+        except duckdb.InvalidInputException:
+            remedy = "Check that it is whole, and that no comma is missing or left over."
+            raise broken(self.files[0], "is not a valid JSON array", remedy) from None
+
+    def _reader(self, function: str, **options: object) -> exp.Expr:
+        return call(
+            function,
+            [file.pattern for file in self.files],
+            format="array" if self.is_array else "newline_delimited",
+            compression="gzip" if self.files[0].gzipped else "uncompressed",
+            hive_partitioning=False,
+            **options,
+        )
+
+
+def grouped(files: Sequence[File], first_letter: Callable[[File], str]) -> list[JsonFiles]:
+    """Without the blank files."""
+    groups = defaultdict(list)
+    for file in files:
+        if letter := first_letter(file):
+            groups[letter == "[", file.gzipped].append(file)
+    return [JsonFiles(alike, is_array) for (is_array, _), alike in groups.items()]
+
+
+def is_document(table: str, files: Sequence[File]) -> bool:
+    """A lone .json file that holds one object, or nothing: a configuration, say."""
+    if len(files) > 1 or files[0].name.lower() != f"{table}.json".lower():
+        return False
+    try:
+        head = list(islice(filter(None, map(str.strip, lines(files[0], cut=True))), 2))
+    except BadInput:
+        return False
+    return not head or (head[0].startswith("{") and not (head[1:] and head[0].endswith("}")))
+
+
+def _check_lines(file: File) -> None:
+    for number, line in enumerate(lines(file), 1):
+        try:
+            row = json.loads(line, object_pairs_hook=tuple) if line.strip() else ()
+        except (ValueError, RecursionError):
+            raise broken(file, "is not valid JSON", REMEDY, number) from None
+        if not isinstance(row, tuple):
+            raise broken(file, "is not a JSON object", REMEDY, number)
+        if len(dict(row)) < len(row):
+            raise broken(file, "has a key twice", "Keep one of them.", number)
