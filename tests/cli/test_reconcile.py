@@ -136,6 +136,14 @@ def test_an_existing_target_only_grows(onefold, target, change, cause):
     assert_refused(onefold, CONFIGURED, cause)
 
 
+def test_a_new_table_is_not_passed_over_in_silence(onefold, shop, target):
+    (shop / "orders_2.csv").write_text((shop / "orders.csv").read_text())
+    assert "does not list orders_2" in onefold(*RECONCILE).err
+    result = onefold(*CONFIGURED)
+    assert "Not used: orders_2." in result.out
+    assert "warning" not in result.err
+
+
 def test_a_changed_role_applies(onefold, shop, target):
     with (shop / "orders.csv").open("a") as orders:
         orders.write("E,luca@example.com,c-1,2026-03-04 10:00:00\n")

@@ -25,13 +25,17 @@ def draft_summary(configuration: Configuration) -> list[str]:
 
 
 def doubts(configuration: Configuration) -> list[str]:
-    """Each doubtful proposal with its leading piece of evidence. Skipped tables are told apart."""
+    """The doubtful proposals, by their leading piece of evidence. Skipped tables are told apart."""
     proposals: list[tuple[str, Proposal]] = [
         *((each.name, each) for each in configuration.tables if not each.skipped),
         *((kind.name, kind) for kind in configuration.identifier_types),
         *((f"{t.name}.{f.name}", f) for t in configuration.used_tables for f in t.fields),
     ]
-    return [f"{name}: {' '.join(each.evidence[:1])}" for name, each in proposals if each.doubtful]
+    names_by_reason = defaultdict(list)
+    for name, each in proposals:
+        if each.doubtful:
+            names_by_reason[" ".join(each.evidence[:1])].append(name)
+    return [f"{', '.join(names)}: {reason}" for reason, names in names_by_reason.items()]
 
 
 def _tables(configuration: Configuration) -> list[str]:

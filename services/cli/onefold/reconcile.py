@@ -71,16 +71,23 @@ def reconcile(
             early_counts=False,  # a failure must leave TARGET as it was
             on_progress=show,
         )
+        used = {each.name for each in configuration.used_tables}
+        unused = [name for name in warehouse.source.tables() if name not in used]
     if not (given or stored):
         warn_of_skips(configuration)
         for doubt in doubts(configuration):
             complain(f"warning: the draft is unsure of {doubt}")
+    elif not given and (new := sorted(set(unused) - {t.name for t in configuration.tables})):
+        complain(
+            f"warning: TARGET's configuration does not list {', '.join(new)}. "
+            "Give --config with a file that does, as used or unused."
+        )
     for problem in report.problems:
         complain(f"warning: {problem.detail} {problem.remedy}")
     if json:
         say_json(report.model_dump_json(indent=2))
     else:
-        say(*_summary(report, configuration, out))
+        say(*_summary(report, unused, out))
 
 
 def _moment(text: str) -> datetime:
@@ -123,7 +130,7 @@ def _draft(warehouse: Warehouse, source: str, show: Callable[[Step], None]) -> C
     return configuration
 
 
-def _summary(report: RunReport, configuration: Configuration, target: str) -> list[str]:
+def _summary(report: RunReport, unused: list[str], target: str) -> list[str]:
     counts = report.counts
     headline = _HEADLINES[report.kind] if report.changed else "Nothing new. Checked"
     lines = [
@@ -136,7 +143,7 @@ def _summary(report: RunReport, configuration: Configuration, target: str) -> li
         ),
     ]
     notes = []
-    if unused := [each.name for each in configuration.tables if each.type == "unused"]:
+    if unused:
         notes.append(f"Not used: {', '.join(unused)}.")
     if report.merges or report.splits:
         notes.append(f"{counted(report.merges, 'merge')}, {counted(report.splits, 'split')}.")
