@@ -1,6 +1,7 @@
 """`onefold serve` and `onefold demo`: chosen services in one process, until a signal stops them."""
 
 import asyncio
+import gc
 import importlib
 import os
 import secrets
@@ -166,6 +167,9 @@ async def _live(
         probes.client = client
         stack.callback(setattr, probes, "client", None)
         log.info("ready", services=names)
+        # By default, full collections walk every large draft often enough to stall edits.
+        gc.freeze()
+        gc.set_threshold(10_000, 5, 20)
         await stay()
 
 
