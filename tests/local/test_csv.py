@@ -90,6 +90,7 @@ def test_what_a_type_would_change_stays_text(tmp_path, cells):
 def test_an_id_with_a_dot_is_no_number(tmp_path):
     assert column_of(tmp_path, ["123.4560", "987.6541"], "clientId") == ["123.4560", "987.6541"]
     assert column_of(tmp_path, ["123.0", "7.0"], "customer_id") == [123, 7]
+    assert column_of(tmp_path, ["1", "1.000"], "Kunden-Nr") == ["1", "1.000"]
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,8 @@ from onefold_common.warehouse.sql import column, identifier, named, sql, union_a
 BLOCK_ROWS = 122_880 * 4  # whole row groups
 _FILE = "file"  # the note that holds the file's size and time
 _RELATIONS = """
-    SELECT schema_name, table_name, false FROM duckdb_tables() WHERE database_name = $catalog
+    SELECT schema_name, table_name, false FROM duckdb_tables()
+    WHERE database_name = $catalog AND NOT starts_with(schema_name, 'bpp_internal')
     UNION ALL
     SELECT schema_name, view_name, true FROM duckdb_views() WHERE database_name = $catalog"""
 

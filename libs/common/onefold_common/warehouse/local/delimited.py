@@ -81,7 +81,7 @@ class Delimited:
                 names.setdefault(name.lower(), name)
                 headed |= {name.lower()} if cell.strip() else set()
         texts = union_all([t.rows for t in self._texts(files, list(names.values()), lax=lax)])
-        possible = {name: still_possible(name, old.get(name, EMPTY)) for name in names.values()}
+        possible = {name: still_possible(old.get(name, EMPTY)) for name in names.values()}
         chosen, rows = choose_readings(self._connection, texts, possible, old)
         # A separator at the end of each line makes no column.
         chosen = {n: kind for n, kind in chosen.items() if n.lower() in headed or kind != EMPTY}

@@ -28,14 +28,11 @@ _ID_WORDS = {
 }  # fmt: skip
 
 
-def still_possible(name: str, before: str) -> list[str]:
+def still_possible(before: str) -> list[str]:
     """The readings open to a column whose older files were read as `before`."""
-    if before == TEXT:
-        return []
-    kinds = list(READINGS) if before == EMPTY else [before, *READINGS[before].wider]
-    if _ID_WORDS.intersection(words(name)[-1:]):  # 123.45 is then an id with a dot in it
-        return [kind for kind in kinds if kind not in (POINT, COMMA)]
-    return kinds
+    if before == EMPTY:
+        return list(READINGS)
+    return [before, *READINGS[before].wider] if before in READINGS else []
 
 
 def exact_for(identifiers: Collection[str], chosen: Mapping[str, str]) -> dict[str, str]:
@@ -57,6 +54,9 @@ def choose_readings(
     01/02/2026 and 1,234 stay text, unless another value or another column settles their meaning.
     """
     fitting, count = _fitting(connection, rows, possible)
+    for name, kinds in fitting.items():
+        if _ID_WORDS.intersection(words(name)[-1:]) and {POINT, COMMA}.intersection(kinds):
+            kinds.clear()  # 123.45 is then an id with a dot in it
     settled = [kinds[0] for kinds in fitting.values() if len(kinds) == 1]
     habits = {_habit(kind) for kind in (*settled, *before.values())}
     chosen = {name: before.get(name, EMPTY) for name in possible}

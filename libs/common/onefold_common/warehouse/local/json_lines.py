@@ -73,7 +73,7 @@ class JsonLines:
             return Shape(())
         structure = {name: bounded(member) for name, member in structure.items()}
         possible = {
-            name: [kind for kind in still_possible(name, old.get(name, EMPTY)) if kind in kinds]
+            name: [kind for kind in still_possible(old.get(name, EMPTY)) if kind in kinds]
             for name, member in structure.items()
             if (kinds := _scalar_readings(member)) is not None
         }
