@@ -57,6 +57,12 @@ def test_trust_overrules_a_guard(onefold, shop, target):
     assert "5 merges" in onefold("trust", target, "email=desk@example.com").out
 
 
+def test_a_mistyped_erasure_does_not_pass_for_done(onefold, target):
+    result = onefold("erase", target, "email=ana@example.com")
+    assert result.out.startswith("Erased 0 people.")
+    assert "no row holds" in result.err
+
+
 def test_an_erased_person_stays_erased(onefold, shop, target):
     assert onefold("erase", target, ANNA).out.startswith("Erased 1 person.")
     assert b"anna@example" not in (shop.parent / target).read_bytes().lower()

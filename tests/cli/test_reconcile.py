@@ -144,6 +144,12 @@ def test_a_new_table_is_not_passed_over_in_silence(onefold, shop, target):
     assert "warning" not in result.err
 
 
+def test_another_source_altogether_is_refused(onefold, target):
+    Path("other").mkdir()
+    Path("other/colours.csv").write_text("colour\nred\n")
+    assert_refused(onefold, ("reconcile", "other", "--out", target), "holds none of the tables")
+
+
 def test_a_changed_role_applies(onefold, shop, target):
     with (shop / "orders.csv").open("a") as orders:
         orders.write("E,luca@example.com,c-1,2026-03-04 10:00:00\n")

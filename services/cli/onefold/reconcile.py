@@ -62,6 +62,10 @@ def reconcile(
         if given and stored:
             require_add_only(stored, given)
         configuration = given or stored or _draft(warehouse, source, show)
+        present = warehouse.source.tables()
+        used = {each.name for each in configuration.used_tables}
+        if stored and used.isdisjoint(present):
+            raise BadInput(f"{source} holds none of the tables of {out}.", "Check both names.")
         report = run.reconcile(
             warehouse,
             configuration,
@@ -71,8 +75,7 @@ def reconcile(
             early_counts=False,  # a failure must leave TARGET as it was
             on_progress=show,
         )
-        used = {each.name for each in configuration.used_tables}
-        unused = [name for name in warehouse.source.tables() if name not in used]
+    unused = [name for name in present if name not in used]
     if not (given or stored):
         warn_of_skips(configuration)
         for doubt in doubts(configuration):

@@ -8,12 +8,12 @@ from pydantic_core import to_json
 
 from onefold.explain import describe_profile
 from onefold.places import opened, parse_identifier
-from onefold.terminal import counted, say, say_json, table
+from onefold.terminal import complain, counted, say, say_json, table
 from onefold_common.contracts.profiles import Verdict
 from onefold_common.errors import Cancelled
 from onefold_common.profiles.inbox import submit_verdict
+from onefold_common.profiles.lookup import Lookup
 from onefold_common.profiles.reader import ProfileReader
-from onefold_common.profiles.state import require_ledger
 
 Count = Annotated[int, Parameter(validator=validators.Number(gte=0, lte=1_000_000_000))]
 Target = Annotated[
@@ -91,8 +91,13 @@ def _apply(verdict: Verdict, target: str, typed: str, json: bool) -> None:
 
     identifier = parse_identifier(typed)
     with opened(None, target) as warehouse:
+        lookup = Lookup(warehouse)
+        found = lookup.find(identifier)
         submit_verdict(warehouse, verdict, identifier)
-        report = apply_configuration(warehouse, require_ledger(warehouse).configuration)
+        report = apply_configuration(warehouse, lookup.ledger.configuration)
+    if verdict != "clear" and found.profile is None and found.reason is None:
+        complain("warning: no row holds that identifier, so this applies to later rows only.")
+        report = report.model_copy(update={"erased": report.erased - (verdict == "erase")})
     now = f"{target} now holds {counted(report.counts.profiles, 'profile')}."
     if json:
         say_json(report.model_dump_json(indent=2))
