@@ -19,8 +19,9 @@ ELSEWHERE = "http://127.0.0.1:9/token"
 
 
 @pytest.fixture(autouse=True)
-def own_credentials(monkeypatch):
+def own_credentials(monkeypatch, request):
     own = AnonymousCredentials()
+    request.addfinalizer(credentials.cache_clear)
     monkeypatch.setenv("NO_GCE_CHECK", "true")
     monkeypatch.setattr("google.auth.default", lambda **_: (own, None))
     return own

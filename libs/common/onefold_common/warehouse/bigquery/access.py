@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
@@ -50,6 +51,7 @@ class Access:
             )
 
 
+@lru_cache(maxsize=256)  # checking an RSA key takes 40 ms
 def read_key(text: str) -> Key:
     """Google's other credential files can name a file to read, a host or a command to run."""
     document = _document(text)

@@ -1,6 +1,7 @@
 """The one place where a Google client is made."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import google.auth
@@ -27,7 +28,9 @@ def patiently(on_error: Callable[[Exception], None] | None = None) -> dict[str, 
     return {"retry": retry, "timeout": TIMEOUT}
 
 
+@lru_cache(maxsize=256)
 def credentials(access: Access) -> Credentials:
+    """Kept, with their token, so that a page does not first wait for Google to issue one."""
     if access.endpoint:
         return AnonymousCredentials()
     if access.key is not None:
