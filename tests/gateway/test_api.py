@@ -92,9 +92,9 @@ async def test_the_configuration_goes_down_and_up_and_only_grows(member):
     customers["fields"][1]["label"] = "Full name"
     text = yaml.safe_dump(configuration).encode("utf-8-sig")
     assert (await editor.put(CONFIGURATION, content=text)).json() == {"version": 2}
-    assert (
-        await editor.put(CONFIGURATION, content=text, params={"revision": 1})
-    ).status_code == 409
+    colleague = await member(editor.customer, "staff")
+    stale = await colleague.put(CONFIGURATION, content=downloaded.content, params={"revision": 2})
+    assert stale.status_code == 409
     registry = await editor.call("GET", "/api/registry")
     assert labels(registry["configuration"])["customers", "name"] == "Full name"
 
@@ -106,6 +106,36 @@ async def test_the_configuration_goes_down_and_up_and_only_grows(member):
     assert "no column misspelt" in await editor.refusal(422, "PUT", CONFIGURATION, configuration)
     del customers["fields"][-2:]
     assert "add-only" in await editor.refusal(422, "PUT", CONFIGURATION, configuration)
+
+
+async def test_junk_takes_effect_and_reads_back_but_is_never_in_redis(member, production):
+    editor = await (await member()).drafted()
+    junk = {"op": "edit_type", "name": "email", "junk_values": [ANNA["value"]]}
+    await editor.call("PATCH", "/api/draft", {"revision": 1, "edits": [junk]})
+    (email,) = (await editor.call("GET", "/api/draft"))["configuration"]["identifier_types"]
+    assert email["junk_values"] == junk["junk_values"]
+    await editor.call("POST", "/api/activate")
+    assert (await editor.reaches("history_loading"))["counts"]["profiles"] == PEOPLE - 1
+
+    def patterns(*texts):
+        return {
+            "revision": 1,
+            "edits": [{"op": "edit_type", "name": "email", "junk_patterns": texts}],
+        }
+
+    for bad in (f"{PLANTED}(", f"{PLANTED})|(.*", f"\\Q{PLANTED}", f"(?!{PLANTED})"):
+        cause = await editor.refusal(422, "PATCH", "/api/registry/rules", patterns(".", bad))
+        assert "pattern 2" in cause and PLANTED not in cause
+    await editor.call("PATCH", "/api/registry/rules", patterns(rf"{PLANTED}\.[12]@.*"))
+    configuration = await editor.call("GET", CONFIGURATION)
+    assert await editor.call("PUT", CONFIGURATION, configuration) == {"version": 2}
+    configuration["identifier_types"][0]["junk_values"].append(f"{PLANTED}.3@mail.it")
+    await editor.call("PUT", CONFIGURATION, configuration)
+    await editor.update()
+    assert (await editor.reaches("live"))["counts"]["profiles"] == PEOPLE - 4
+
+    assert PLANTED not in production.output()
+    assert PLANTED.encode() not in everything_in(production.redis_url)
 
 
 async def test_a_field_is_held_by_its_export_and_free_again_after_it(member):

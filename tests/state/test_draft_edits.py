@@ -35,6 +35,15 @@ def test_changing_a_type_back_restores_what_was_made_of_the_table(desk):
     assert set(desk.view.draft.user_model) == set(before.user_model)
 
 
+@pytest.mark.parametrize("detour", ["unused", "user"])
+def test_a_profile_field_made_from_events_follows_its_table(desk, detour):
+    desk.edit(edit("add_user_field", name="last_seen", sources=["events.at"], rule="max"))
+    before = model_of(desk.view.draft)
+    away = desk.edit(edit("set_table_type", table="events", type=detour))
+    assert ("last_seen" in model_of(away)) == (detour == "user")
+    assert model_of(desk.edit(edit("set_table_type", table="events", type="event"))) == before
+
+
 def test_a_new_user_table_joins_the_fields_of_its_names(desk):
     model = model_of(desk.edit(retype("products", "user")))
     assert model["city"] == ("newsletter.town", "crm.city", "products.city")
@@ -116,7 +125,7 @@ def test_the_step_is_saved_without_a_revision_and_so_is_an_edit_that_changes_not
         (edit("add_user_field", name="CITY", sources=["crm.city"]), "is taken"),
         (edit("add_user_field", name="Is_Anonymous", sources=["crm.city"]), "already"),
         (edit("add_user_field", name="a`b", sources=["crm.city"]), "name of a column"),
-        (edit("add_user_field", name="seen", sources=["events.at"]), "not a field of a user"),
+        (edit("add_user_field", name="seen", sources=["products.sku"]), "not a field of a used"),
         (edit("edit_user_field", name="city", sources=["crm.city", "crm.city"]), "twice"),
     ],
 )
@@ -181,4 +190,4 @@ def test_no_series_of_edits_leaves_a_later_step_pointing_at_nothing(batches):
         assert len(set(field.sources)) == len(field.sources) > 0
         for source in field.sources:
             table, column = SourceIndex(draft).find(source)
-            assert (table.type, column is None) == ("user", False)
+            assert table.type != "unused" and column

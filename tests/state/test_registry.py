@@ -7,6 +7,7 @@ from onefold_common.contracts.envelope import now
 from onefold_common.contracts.registry import (
     CheckIntegrity,
     EditFields,
+    EditRules,
     EditUserModel,
     IntegrityCheckRequested,
     SchemaChanged,
@@ -17,6 +18,7 @@ from onefold_common.contracts.registry import (
 from onefold_common.contracts.resolution import IntegrityChecked, IntegrityCheckFailed
 from onefold_common.contracts.runs import SourceProblem
 from onefold_common.contracts.wizard import Activated, StartedOver
+from onefold_common.editing.junk import SEALED
 from onefold_common.errors import BadInput
 from onefold_common.exports.access import contact_columns
 from onefold_common.messaging.effects import SetTimer
@@ -68,8 +70,34 @@ def test_two_editors_do_not_overwrite_each_other(desk):
     relabel(desk, "Town", actor="bruno")
     with pytest.raises(BadInput, match="bruno has changed the label"):
         relabel(desk, "Place", revision=1)
-    with pytest.raises(BadInput, match="bruno has made version 2"):
+    with pytest.raises(BadInput, match=r"bruno has changed the label .* would undo"):
         desk.ask(UploadConfiguration, configuration=SHOP, revision=1)
+
+
+def test_a_downloaded_file_is_checked_against_its_own_version_and_not_the_requests(desk):
+    def upload(based_on, **changes):
+        file = SHOP.model_copy(update={"based_on": based_on, **changes})
+        desk.ask(UploadConfiguration, configuration=file, revision=desk.view.version)
+
+    upload(f"{SOURCE.id}/1", default_phone_region="IT")
+    upload(f"{SOURCE.id}/1", default_phone_region="FR")  # the same file, edited further
+    relabel(desk, "Town", actor="bruno")
+    with pytest.raises(BadInput, match=r"bruno has changed the label .* since version 1"):
+        upload(f"{SOURCE.id}/1", default_phone_region="DE")
+    assert desk.view.configuration.default_phone_region == "FR"
+
+    upload("an earlier datasource/1")
+    assert (desk.view.version, desk.view.configuration.based_on) == (5, None)
+
+
+def test_junk_in_plain_text_is_not_taken_from_the_bus(desk):
+    document = SHOP.model_dump()
+    document["identifier_types"][1]["junk_patterns"] = ["anna@.*"]
+    junk = edit("edit_type", name="email", junk_values=["anna@mail.it"])
+    with pytest.raises(BadInput, match="HTTP API"):
+        desk.ask(UploadConfiguration, configuration=document)
+    with pytest.raises(BadInput, match="HTTP API"):
+        desk.ask(EditRules, revision=1, edits=[junk])
 
 
 def test_a_user_model_with_a_blocker_is_refused(desk):
@@ -208,7 +236,7 @@ def test_an_upload_keeps_the_settings_that_it_omits_and_clears_those_that_it_emp
         return desk.view.configuration
 
     tuned = upload(
-        {"junk_values": ["none"], "junk_patterns": ["test.*"], "guards": {"max_devices": 7}},
+        {"junk_values": [SEALED], "junk_patterns": [SEALED], "guards": {"max_devices": 7}},
         default_phone_region="IT",
         profile_limits={"max_devices": 9},
     )

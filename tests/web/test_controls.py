@@ -6,6 +6,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.web import shop
+from tests.web.inspection import inspect
 from tests.web.team import button, link, named, region, saved
 
 
@@ -52,7 +53,7 @@ def test_a_key_inside_a_column_a_phone_region_and_a_new_profile_field(team):
 
 def test_a_corrected_discovery_a_discarded_role_a_schedule_and_signing_out(team):
     team.activate()
-    rows = [{"buyer": shop.code(n), "made_at": shop.days_ago(n)} for n in range(1, 51)]
+    rows = [{"buyer": shop.code(n), "made_at": shop.days_ago(n), "desk": "A"} for n in range(1, 51)]
     shop.write_table(team.folder, "refunds", rows[:25])
     shop.write_table(team.folder, "returns", rows[25:])
     page = team.open()
@@ -66,12 +67,15 @@ def test_a_corrected_discovery_a_discarded_role_a_schedule_and_signing_out(team)
     page.get_by_label("Add returns").uncheck()
     page.get_by_role("radiogroup", name="Type of refunds").get_by_label("User").check()
     button(page, "Next").click()
+    page.locator("[data-of-table=refunds]").get_by_text("ordinary columns").click()
+    page.get_by_label("Identifier type of refunds.desk").select_option("ga_client_id")
     button(page, "Next").click()
     expect(region(page, "Confirm").get_by_text("returns")).to_be_hidden()
     button(page, "Add to datasource").click()
-    expect(page.get_by_text("The next update loads the history")).to_be_visible()
+    expect(page.get_by_text("Added. The next update loads the history")).to_be_visible()
     tables = team.call("GET", "/registry")["configuration"]["tables"]
     assert named(tables, "refunds")["type"] == "user"
+    assert named(named(tables, "refunds")["fields"], "desk")["identifier_type"] == "ga_client_id"
     assert "returns" not in [table["name"] for table in tables]
 
     link(page, "Home").click()
@@ -85,3 +89,45 @@ def test_a_corrected_discovery_a_discarded_role_a_schedule_and_signing_out(team)
     page.get_by_label("Settings", exact=True).click()
     button(page, "Sign out").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Please sign in")
+
+
+def test_junk_guards_and_limits_and_a_profile_field_from_events(team):
+    team.analyse()
+    page = team.open()
+    dialog = page.get_by_role("dialog")
+    page.goto("/wizard/2")
+    page.get_by_label("More for email").click()
+    button(page.locator(".menu[open]"), "Junk and guards").click()
+    dialog.get_by_role("textbox", name="Junk values").fill("o'neil&<co>@x.it\n\ntill@x.it")
+    button(dialog, "Save rules").click()
+    expect(region(page, "Identifier types")).to_contain_text("2 junk entries")
+    link(page, "Next").click()
+    button(page, "Add field").click()
+    dialog.get_by_role("textbox", name="Name").fill("spent")
+    dialog.get_by_role("combobox", name="Table").select_option("orders")
+    dialog.get_by_role("combobox", name="Column").select_option("total")
+    dialog.get_by_role("combobox", name="disagree").select_option("sum")
+    button(dialog, "Add field").click()
+    expect(page.get_by_label("Rule of spent")).to_be_visible()
+    team.call("POST", "/activate")
+    team.reach("history_loading")
+
+    page.goto("/datasource")
+    button(page, "Junk and guards of email").click()
+    junk = dialog.get_by_role("textbox", name="Junk values")
+    expect(junk).to_have_value("o'neil&<co>@x.it\ntill@x.it")
+    dialog.get_by_text("When a value counts as shared").click()
+    dialog.get_by_label("Most other ids or emails").fill("20")
+    inspect(page, "junk-and-guards")
+    button(dialog, "Save rules").click()
+    expect(region(page, "Identifier roles")).to_contain_text("Own guards")
+    button(page, "Change limits").click()
+    dialog.get_by_label("Ids and emails").fill("30")
+    button(dialog, "Save limits").click()
+    expect(region(page, "Identifier roles")).to_contain_text("at most 30 ids")
+
+    team.call("POST", "/runs")
+    team.reach("live")
+    assert team.call("GET", "/status")["counts"]["known"] == shop.KNOWN - 9  # the counter's ten
+    third = team.call("POST", "/profiles/lookup", type="customer_code", value=shop.code(3))
+    assert third["fields"]["spent"] == sum(9.5 + number for number in (2, 42, 82))

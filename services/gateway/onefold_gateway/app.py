@@ -27,6 +27,7 @@ from onefold_gateway.api import (
 )
 from onefold_gateway.front_door import FrontDoor
 from onefold_gateway.limits import Turns
+from onefold_gateway.overviews import Overviews
 from onefold_gateway.problems import DOCUMENTED, STATUS, explain
 from onefold_gateway.request_log import RequestLog
 from onefold_gateway.web.errors import error_page
@@ -76,6 +77,7 @@ def create_app(client: Client) -> FastAPI:
         exception_handlers={HTTPException: _handle, RequestValidationError: _handle},
     )
     app.state.client, app.state.gatekeeper, app.state.turns = client, gatekeeper, Turns()
+    app.state.overviews = Overviews()
     app.add_middleware(FrontDoor, client.settings, gatekeeper, _respond)
     app.add_middleware(RequestLog)
     app.include_router(system)

@@ -19,6 +19,7 @@ from onefold_common.contracts.wizard import WizardView
 from onefold_common.contracts.work import PATIENCE, SILENCE, Failure
 from onefold_common.messaging.client import Client
 from onefold_common.profiles.published import from_one_state
+from onefold_common.sealed_junk import JunkSeal
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_gateway.access import User
 from onefold_gateway.limits import Turns
@@ -69,6 +70,10 @@ class Workspace:
     def connections(self) -> Connections:
         """Its calls block: pass them to `in_thread`."""
         return Connections(self.client.settings, self.client.blocking_redis, self.user.customer)
+
+    @property
+    def junk_seal(self) -> JunkSeal:
+        return JunkSeal(self.client.settings, self.user.customer)
 
     async def view(self, kind: type[ViewT]) -> ViewT:
         return await self.client.view(kind, self.user.customer)

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from onefold_common.connections.opening import open_datasource
+from onefold_common.contracts.configuration import Configuration
 from onefold_common.contracts.envelope import Message
 from onefold_common.contracts.resolution import IntegrityChecked, PreviewCompleted
 from onefold_common.contracts.runs import RunProgress, RunReport
 from onefold_common.errors import BadInput, Outage
 from onefold_common.messaging.service import JobContext
 from onefold_common.profiles.integrity import check_source
+from onefold_common.sealed_junk import JunkSeal
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_identity_resolution.tasks import (
     CheckSource,
@@ -38,7 +40,7 @@ def try_draft(job: TryDraft, context: JobContext) -> list[Message]:
     from onefold_identity_resolution.engine.preview import preview
 
     with _watched(context), _opened(job, context, with_target=False) as warehouse:
-        result = preview(warehouse, job.configuration)
+        result = preview(warehouse, _for_engine(job, context))
     return [PreviewCompleted(request_id=job.request_id, preview=result)]
 
 
@@ -51,21 +53,26 @@ def check(job: CheckSource, context: JobContext) -> list[Message]:
 def _run(job: Run, context: JobContext) -> RunReport:
     from onefold_identity_resolution.engine.run import apply_configuration, reconcile
 
+    configuration = _for_engine(job, context)
     if job.task == "apply" and not job.first:
         with _opened(job, context, with_source=False) as warehouse:
-            return apply_configuration(warehouse, job.configuration)
+            return apply_configuration(warehouse, configuration)
     with _opened(job, context) as warehouse:
         if job.first:
             warehouse.prepare()
             context.send(WorkspacePrepared(run_id=job.id))
         return reconcile(
             warehouse,
-            job.configuration,
+            configuration,
             first=job.first,
             full=job.task == "rebuild" and not job.first,
             datasource=job.source.id,
             on_progress=lambda now: context.send(RunProgressed(run_id=job.id, progress=now)),
         )
+
+
+def _for_engine(job: SourceJob, context: JobContext) -> Configuration:
+    return JunkSeal(context.settings, job.customer).for_engine(job.configuration)
 
 
 @contextmanager

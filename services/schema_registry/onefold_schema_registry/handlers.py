@@ -7,6 +7,7 @@ from onefold_common.contracts.registry import (
     DiscoverTables,
     DismissDiscovery,
     EditFields,
+    EditRules,
     EditUserModel,
     SetRoles,
     UploadConfiguration,
@@ -24,7 +25,7 @@ service.on(Activated)(versions.register)
 service.on(StartedOver)(versions.forget)
 service.on(UserFieldsInUse)(versions.note_fields_in_use)
 
-service.on(EditFields, EditUserModel, SetRoles)(changes.edit)
+service.on(EditFields, EditRules, EditUserModel, SetRoles)(changes.edit)
 service.on(UploadConfiguration)(uploads.upload)
 
 service.on(DiscoverTables)(discovery.start)

@@ -9,6 +9,7 @@ from onefold_common.contracts.configuration import (
     Format,
     Guards,
     Name,
+    ProfileLimits,
     Role,
     Rule,
     TableType,
@@ -22,7 +23,8 @@ NewName = Annotated[str, Field(min_length=1, max_length=300, pattern=NAME_PATTER
 Label = Annotated[str, Field(min_length=1, max_length=300)]
 Description = Annotated[str, Field(max_length=2000)]
 Sources = Annotated[tuple[Name, ...], Field(min_length=1, max_length=1000, fail_fast=True)]
-Junk = Annotated[tuple[Name, ...], Field(max_length=MAX_JUNK, fail_fast=True)]
+_Sealable = Annotated[str, Field(min_length=1, max_length=6000)]  # 1,000 characters, once sealed
+Junk = Annotated[tuple[_Sealable, ...], Field(max_length=MAX_JUNK, fail_fast=True)]
 
 
 class _Edit(Contract):
@@ -66,6 +68,7 @@ class EditType(_Edit):
     format: Format | None = None
     guards: Guards | None = None
     junk_values: Junk | None = None
+    junk_patterns: Junk | None = None
 
 
 class RenameType(_Edit):
@@ -94,6 +97,11 @@ class SetPhoneRegion(_Edit):
     region: Annotated[str, Field(pattern="^[A-Z]{2}$")] | None
 
 
+class SetProfileLimits(_Edit):
+    op: Literal["set_profile_limits"] = "set_profile_limits"
+    limits: ProfileLimits
+
+
 class Presentation(_Edit):
     label: Label | None = None
     description: Description | None = None
@@ -104,6 +112,15 @@ class EditField(Presentation):
     op: Literal["edit_field"] = "edit_field"
     table: Name
     field: Name
+
+
+class SetVisibility(_Edit):
+    """`edit_field` for many fields of a table at once."""
+
+    op: Literal["set_visibility"] = "set_visibility"
+    table: Name
+    fields: Annotated[tuple[Name, ...], Field(max_length=10_000, fail_fast=True)]
+    visible: bool
 
 
 class AddUserField(Presentation):
@@ -132,10 +149,12 @@ class DropUserField(_Edit):
 
 
 _UserModelEdit = AddUserField | EditUserField | RenameUserField | DropUserField
-_TypeEdit = CreateType | EditType | RenameType | MergeTypes | DeleteType | SetPhoneRegion
-_TableEdit = SetTableType | SetTimeColumn | SetIdentifier | EditField
+_RuleEdit = EditType | SetPhoneRegion | SetProfileLimits
+_TypeEdit = CreateType | RenameType | MergeTypes | DeleteType | _RuleEdit
+_TableEdit = SetTableType | SetTimeColumn | SetIdentifier | EditField | SetVisibility
 
 UserModelEdit = Annotated[_UserModelEdit, Field(discriminator="op")]
+RuleEdit = Annotated[_RuleEdit, Field(discriminator="op")]
 Edit = Annotated[_TableEdit | _TypeEdit | _UserModelEdit, Field(discriminator="op")]
 Edits = Annotated[tuple[Edit, ...], Field(max_length=MAX_EDITS, fail_fast=True)]
 

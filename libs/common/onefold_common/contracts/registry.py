@@ -14,6 +14,7 @@ from onefold_common.contracts.edits import (
     EditField,
     Edits,
     Revised,
+    RuleEdit,
     UserModelEdit,
 )
 from onefold_common.contracts.envelope import Command, Event
@@ -49,6 +50,14 @@ class SetRoles(RoleChanges, RegistryCommand):
     """Set roles, from the next update on. Choosing the suggested role undoes the choice."""
 
 
+class RuleChanges(Revised):
+    edits: Annotated[tuple[RuleEdit, ...], Field(max_length=MAX_EDITS, fail_fast=True)]
+
+
+class EditRules(RuleChanges, RegistryCommand):
+    """Change guards, junk, profile size limits or the phone region, from the next update on."""
+
+
 class UserModelChanges(Revised):
     edits: Annotated[tuple[UserModelEdit, ...], Field(max_length=MAX_EDITS, fail_fast=True)]
 
@@ -57,15 +66,15 @@ class EditUserModel(UserModelChanges, RegistryCommand):
     """Change the fields of a merged profile. Only the user table is rebuilt."""
 
 
-class Upload(Contract):
+class UploadConfiguration(RegistryCommand):
+    """Replace the configuration by one that renames, retypes and removes nothing."""
+
     revision: int | None = Field(
-        None, description="If given, the upload is refused when there is a later version."
+        None,
+        description="The upload is refused if it undoes a change made since this version. The "
+        "configuration's own `based_on` counts first.",
     )
     configuration: Configuration
-
-
-class UploadConfiguration(Upload, RegistryCommand):
-    """Replace the configuration by one that renames, retypes and removes nothing."""
 
 
 class DiscoverTables(RegistryCommand):

@@ -14,6 +14,7 @@ from onefold_common.contracts.configuration import (
     UserField,
 )
 from onefold_common.contracts.user_model import RESERVED_NAMES
+from onefold_common.editing.junk import require_sealed
 from onefold_common.editing.workbench import Missing, Workbench
 from onefold_common.errors import BadInput
 from onefold_common.identifiers.numbering import is_region
@@ -43,9 +44,14 @@ def _apply(bench: Workbench, edit: e.Edit) -> None:
             _set_identifier(bench, edit)
         case e.EditField():
             bench.fields(edit.table).update(edit.field, **_given(edit, "table", "field"))
+        case e.SetVisibility():
+            fields = bench.fields(edit.table)
+            for name in edit.fields:
+                fields.update(name, visible=edit.visible)
         case e.CreateType():
             bench.types.add(IdentifierType(name=edit.name, role=edit.role, format=edit.format))
         case e.EditType():
+            require_sealed(edit)
             kind = bench.types[edit.name]
             suggested = kind.suggested_role or kind.role
             bench.types.update(
@@ -61,6 +67,8 @@ def _apply(bench: Workbench, edit: e.Edit) -> None:
             bench.move_columns(edit.name, None)
         case e.SetPhoneRegion():
             bench.region = known_region(edit.region)
+        case e.SetProfileLimits():
+            bench.limits = edit.limits
         case e.AddUserField():
             label = column_name(edit.name).replace("_", " ").capitalize()
             bench.user_model.add(UserField(**{"label": label} | _given(edit)))
@@ -79,7 +87,8 @@ def _apply(bench: Workbench, edit: e.Edit) -> None:
 
 
 def _given(edit: e.Edit, *besides: str) -> dict[str, Any]:
-    return {key: value for key, value in edit if value is not None and key not in ("op", *besides)}
+    unwanted = ("op", *besides)
+    return {k: value for k, value in vars(edit).items() if value is not None and k not in unwanted}
 
 
 def _decided(proposal: object, **values: Any) -> dict[str, Any]:
@@ -138,8 +147,8 @@ def _merge_types(bench: Workbench, merged: IdentifierType, kept: IdentifierType)
         raise BadInput("A type cannot be merged into itself.", "Pick another type.")
     values = tuple(dict.fromkeys(kept.junk_values + merged.junk_values))
     patterns = tuple(dict.fromkeys(kept.junk_patterns + merged.junk_patterns))
-    if len(values) > e.MAX_JUNK:
-        raise BadInput(f"A type lists {e.MAX_JUNK:,} placeholder values at most.", "Remove some.")
+    if max(len(values), len(patterns)) > e.MAX_JUNK:
+        raise BadInput(f"A type lists {e.MAX_JUNK:,} junk values at most.", "Remove some.")
     bench.types.update(kept.name, junk_values=values, junk_patterns=patterns)
     bench.types.remove(merged.name)
     bench.move_columns(merged.name, kept.name)
@@ -181,5 +190,5 @@ def _check_user_fields(before: Configuration, after: Configuration) -> None:
             raise BadInput(f"{field.name} lists a source twice.", "Keep one of them.")
         for source in set(field.sources) - accepted:
             table, column = index.find(source)
-            if not (table and column and table.type == "user"):
-                raise Missing(f"{source} is not a field of a user table.", "Pick another source.")
+            if not (table and column and table.type != "unused"):
+                raise Missing(f"{source} is not a field of a used table.", "Pick another source.")

@@ -18,8 +18,8 @@ _OF_TYPES: _Attributes = {
     "role": ("role", "identity"),
     "format": ("format", "identity"),
     "guards": ("guards", "identity"),
-    "junk_values": ("placeholder values", "identity"),
-    "junk_patterns": ("placeholder patterns", "identity"),
+    "junk_values": ("junk values", "identity"),
+    "junk_patterns": ("junk patterns", "identity"),
 }
 _OF_TABLES: _Attributes = {
     "type": ("type", "tables"),

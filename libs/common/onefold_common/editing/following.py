@@ -20,32 +20,34 @@ class Share(Contract):
 
 
 class Shelved(Contract):
-    """A former user table's part of the user model, so that changing back loses nobody's work."""
+    """A table's part of the user model under a former type, so that changing back loses no work."""
 
     shares: tuple[Share, ...]
 
 
-Shelf = Mapping[str, Shelved]
+Shelf = Mapping[str, Shelved]  # by `type:table`
 
 
 def follow_table_types(
     before: Configuration, after: Configuration, shelf: Shelf
 ) -> tuple[Configuration, Shelf]:
-    was = {table.name for table in before.tables if table.type == "user"}
-    now = {table.name for table in after.tables if table.type == "user"}
-    if was == now:
+    was = {table.name: table.type for table in before.tables}
+    moved = [table for table in after.tables if table.type != was.get(table.name, "unused")]
+    if not moved:
         return after, shelf
-
     index = SourceIndex(after)
-    remaining, withdrawn = withdraw(after.user_model or (), was - now, index)
-    shelved = {**shelf, **{name: Shelved(shares=tuple(withdrawn[name])) for name in was - now}}
+    remaining, withdrawn = withdraw(after.user_model or (), {table.name for table in moved}, index)
+    shelved = dict(shelf)
     arriving: list[Share] = []
-    for table in after.tables:
-        if table.type != "user" or table.name in was:
-            continue
-        if table.name in shelved:
-            arriving += shelved.pop(table.name).shares
-        else:
+    for table in moved:
+        shares, old_type = withdrawn[table.name], was.get(table.name, "unused")
+        if old_type != "unused":
+            shelved[f"{old_type}:{table.name}"] = Shelved(shares=tuple(shares))
+        if table.type == "user" or (old_type == "unused" and table.type == "event"):
+            arriving += shares
+        if earlier := shelved.pop(f"{table.type}:{table.name}", None):
+            arriving += earlier.shares
+        elif table.type == "user":
             folded = fold_user_model(after.model_copy(update={"tables": (table,)}))
             arriving += (Share(field=field) for field in folded)
     return after.model_copy(update={"user_model": join(remaining, arriving, index)}), shelved

@@ -10,6 +10,7 @@ from onefold_common.editing.workbench import Missing
 from onefold_common.messaging.effects import Refused
 
 REMEMBERED = 200
+MAX_SUBJECTS = 5_000  # of one change; a larger one counts as a change of everything
 
 _RELOAD = "Reload to see their change, then make yours again if it is still needed."
 T = TypeVar("T")
@@ -27,7 +28,7 @@ class Author(Contract):
 class Change(Contract):
     revision: int
     author: Author
-    subjects: tuple[str, ...] | None  # None once forgotten: it may have been anything
+    subjects: tuple[str, ...] | None  # None if not kept: it may have been anything
 
 
 class History(Contract):
@@ -48,16 +49,22 @@ class History(Contract):
     ) -> "History":
         """Add a change made by someone who had read revision `seen`, unless it conflicts."""
         touched = tuple(subjects)
-        wanted = set(touched)
+        if overtaken := self.clash(touched, author, seen):
+            raise Refused("conflict", f"{overtaken} since you last looked.", _RELOAD)
+
+        kept = touched if len(touched) <= MAX_SUBJECTS else None
+        changes = (*self.changes, Change(revision=revision, author=author, subjects=kept))
+        return History(changes=(*_forgotten(changes[:-REMEMBERED]), *changes[-REMEMBERED:]))
+
+    def clash(self, subjects: Iterable[str], author: Author, seen: int) -> str | None:
+        """Who has changed which of these subjects after revision `seen`, in words."""
+        wanted = set(subjects)
         for change in reversed(self._unseen(author, seen)):
             if change.subjects is None:
-                raise Refused("conflict", "Much has changed since you last looked.", _RELOAD)
+                return "Much has changed"
             if subject := next((each for each in change.subjects if each in wanted), None):
-                cause = f"{change.author.actor} has changed {subject} since you last looked."
-                raise Refused("conflict", cause, _RELOAD)
-
-        changes = (*self.changes, Change(revision=revision, author=author, subjects=touched))
-        return History(changes=(*_forgotten(changes[:-REMEMBERED]), *changes[-REMEMBERED:]))
+                return f"{change.author.actor} has changed {subject}"
+        return None
 
     def _unseen(self, author: Author, seen: int) -> list[Change]:
         return [each for each in self.changes if each.revision > seen and each.author != author]

@@ -81,6 +81,7 @@ class Workbench:
         self._fields: dict[str, Named[TableField]] = {}
         self._moves = 0
         self.region = configuration.default_phone_region
+        self.limits = configuration.profile_limits
         self.types = Named("identifier type", configuration.identifier_types, self.MAX_TYPES)
         self.tables = Named("table", configuration.tables, self.MAX_TABLES)
         self.user_model = Named("profile field", configuration.user_model or (), self.MAX_FIELDS)
@@ -119,6 +120,7 @@ class Workbench:
         edited = self._opened.model_copy(
             update={
                 "default_phone_region": self.region,
+                "profile_limits": self.limits,
                 "identifier_types": tuple(self.types),
                 "tables": tuple(self.tables),
                 "user_model": tuple(self.user_model),

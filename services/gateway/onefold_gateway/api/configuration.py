@@ -10,6 +10,7 @@ from onefold_common.contracts.configuration_text import parse_configuration
 from onefold_common.contracts.registry import UploadConfiguration
 from onefold_common.editing.omissions import with_omitted_settings
 from onefold_common.profiles.integrity import inspect_source
+from onefold_gateway import junk
 from onefold_gateway.api.registry import Registered, latest_version, read_registry
 from onefold_gateway.problems import HttpProblem
 from onefold_gateway.workspace import Editor, Reader, Workspace
@@ -23,9 +24,10 @@ _BODY = {"required": True, "content": {"application/json": _FILE, "application/y
 @router.get("", response_model=Configuration)
 async def download(workspace: Reader) -> Response:
     registry = await read_registry(workspace)
-    assert registry.configuration
+    assert registry.configuration and registry.source
+    origin = {"based_on": f"{registry.source.id}/{registry.version}"}
     return Response(
-        registry.configuration.model_dump_json(indent=2),
+        registry.configuration.model_copy(update=origin).model_dump_json(indent=2),
         media_type="application/json",
         headers={"Content-Disposition": f'attachment; filename="onefold-{registry.version}.json"'},
     )
@@ -36,7 +38,7 @@ async def upload(
     request: Request,
     workspace: Editor,
     revision: Annotated[
-        int | None, Query(ge=0, description="If given, a later version refuses the upload.")
+        int | None, Query(ge=0, description="For a file without `based_on`: the version last read.")
     ] = None,
 ) -> Registered:
     """Replace the configuration by one that renames, retypes and removes nothing."""
@@ -45,6 +47,8 @@ async def upload(
     parsed = await workspace.in_thread(lambda: parse_configuration(text, "The file"))
     uploaded = with_omitted_settings(parsed, registered)
     await _require_in_dataset(workspace, uploaded, _named(uploaded) - _named(registered))
+    types = await junk.sealed(workspace, uploaded.identifier_types)
+    uploaded = uploaded.model_copy(update={"identifier_types": types})
     await workspace.send(UploadConfiguration, configuration=uploaded, revision=revision)
     return await latest_version(workspace)
 

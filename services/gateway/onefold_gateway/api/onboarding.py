@@ -20,6 +20,7 @@ from onefold_common.contracts.wizard import (
     StartOver,
     WizardView,
 )
+from onefold_gateway import junk
 from onefold_gateway.api.status import Status, status_of
 from onefold_gateway.problems import HttpProblem
 from onefold_gateway.workspace import Editor, Reader
@@ -72,7 +73,7 @@ async def read_draft(workspace: Reader) -> Draft:
     return Draft(
         revision=wizard.revision,
         step=wizard.step,
-        configuration=wizard.draft,
+        configuration=workspace.junk_seal.opened(wizard.draft),
         blockers=checks.blockers(wizard.draft),
         warnings=checks.warnings(wizard.draft),
     )
@@ -81,7 +82,8 @@ async def read_draft(workspace: Reader) -> Draft:
 @router.patch("/draft")
 async def edit_draft(change: DraftChange, workspace: Editor) -> Saved:
     """Apply edits in order: all of them or none."""
-    await workspace.send(EditDraft, **dict(change))
+    edits = await junk.sealed(workspace, change.edits)
+    await workspace.send(EditDraft, **dict(change, edits=edits))
     return Saved(revision=(await workspace.view(WizardView)).revision)
 
 

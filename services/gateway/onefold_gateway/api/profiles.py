@@ -23,6 +23,7 @@ from onefold_common.profiles.inbox import submit_verdict
 from onefold_common.profiles.published import published_revision
 from onefold_common.profiles.reader import ProfileReader
 from onefold_common.warehouse.protocol import Warehouse
+from onefold_gateway.overviews import SharedOverviews
 from onefold_gateway.problems import HttpProblem
 from onefold_gateway.workspace import Editor, Reader
 
@@ -48,8 +49,8 @@ class Filed(Contract):
 
 
 @router.get("/profiles/overview")
-async def overview(workspace: Reader) -> Overview:
-    return await workspace.in_profiles(lambda warehouse: ProfileReader(warehouse).overview())
+async def overview(workspace: Reader, overviews: SharedOverviews) -> Overview:
+    return await overviews.of(workspace)
 
 
 @router.post("/profiles/lookup", response_model=Profile)

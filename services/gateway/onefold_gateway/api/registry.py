@@ -11,14 +11,17 @@ from onefold_common.contracts.registry import (
     Discovery,
     DismissDiscovery,
     EditFields,
+    EditRules,
     EditUserModel,
     FieldChanges,
     Integrity,
     RegistryView,
     RoleChanges,
+    RuleChanges,
     SetRoles,
     UserModelChanges,
 )
+from onefold_gateway import junk
 from onefold_gateway.problems import HttpProblem
 from onefold_gateway.workspace import Editor, Reader, Workspace
 
@@ -39,7 +42,8 @@ async def read_registry(workspace: Reader) -> RegistryView:
     if standing.registry.configuration is None:
         remedy = "Wait a moment." if standing.stage == "preparing" else "Finish the wizard first."
         raise HttpProblem("not_found", "No datasource is registered yet.", remedy)
-    return standing.registry
+    opened = workspace.junk_seal.opened(standing.registry.configuration)
+    return standing.registry.model_copy(update={"configuration": opened})
 
 
 @router.patch("/fields")
@@ -53,6 +57,14 @@ async def edit_fields(changes: FieldChanges, workspace: Editor) -> Registered:
 async def set_roles(changes: RoleChanges, workspace: Editor) -> Registered:
     """Set identifier roles. They apply from the next update."""
     await workspace.send(SetRoles, **dict(changes))
+    return await latest_version(workspace)
+
+
+@router.patch("/rules")
+async def edit_rules(changes: RuleChanges, workspace: Editor) -> Registered:
+    """Change guards, junk, profile size limits or the phone region, from the next update on."""
+    edits = await junk.sealed(workspace, changes.edits)
+    await workspace.send(EditRules, **dict(changes, edits=edits))
     return await latest_version(workspace)
 
 
@@ -85,7 +97,9 @@ async def dismiss_discovery(workspace: Editor) -> None:
 @router.post("/tables")
 async def add_tables(workspace: Editor, additions: Additions | None = None) -> Registered:
     """Confirm the discovery. The next update loads the history of what it adds."""
-    await workspace.send(AddTables, **dict(additions or ()))
+    additions = additions or Additions()
+    edits = await junk.sealed(workspace, additions.edits)
+    await workspace.send(AddTables, tables=additions.tables, edits=edits)
     return await latest_version(workspace)
 
 

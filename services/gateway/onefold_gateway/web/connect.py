@@ -31,8 +31,14 @@ async def datasets(
 ) -> Response:
     names = await list_datasets(connection_id, editor)
     chosen = names[0] if len(names) == 1 else dataset if dataset in names else None
+    settings = editor.client.settings
+    is_own_machine = settings.embedded and connection_id == WHOLE_ROOT.id
     return visit.render(
-        "connect/datasets.html", datasets=names, chosen=chosen, connection_id=connection_id
+        "connect/datasets.html",
+        datasets=names,
+        chosen=chosen,
+        connection_id=connection_id,
+        folder=settings.local_root if is_own_machine else None,
     )
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from fastapi import APIRouter, Response
 
+from onefold_common.connections.local import LocalFiles
 from onefold_common.contracts.connections import Connection
 from onefold_common.contracts.runs import SourceProblem
 from onefold_common.profiles import tables as generated
@@ -25,7 +26,7 @@ async def manager(visit: ActiveVisit, search: Searched, table_search: SearchedTa
     return visit.render(
         "datasource/manager.html",
         facts=await _facts(visit),
-        types=listings.identifier_types(configuration),
+        types=listings.identifier_types(visit.workspace.junk_seal.opened(configuration)),
         search=search,
         page=search.page(listings.user_fields(configuration, search), 10),
         table_search=table_search,
@@ -67,6 +68,16 @@ async def discovery(visit: ActiveVisit) -> Response:
     )
 
 
+@router.get("/discovery/columns")
+async def ordinary_new_columns(visit: ActiveVisit, table: str) -> Response:
+    found = visit.registry.discovery and visit.registry.discovery.found
+    for each in found.tables if found else ():
+        if each.name == table:
+            fields = [field for field in each.fields if not field.identifier_type]
+            return visit.render("datasource/new_columns.html", table=each, fields=fields)
+    raise HttpProblem("not_found", "No such table was discovered.")
+
+
 @router.get("/versions")
 async def versions(visit: ActiveVisit, search: Searched) -> Response:
     return visit.render("datasource/versions.html", page=search.page(visit.registry.versions, 50))
@@ -88,9 +99,12 @@ async def _facts(visit: Visit) -> dict[str, str]:
     withdrawn = Connection(id="", name="No longer available", kind="local")
     connection = next((each for each in connections if each.id == source.connection_id), withdrawn)
     external, internal = "main (DuckDB schema)", "bpp_internal (DuckDB schema)"
+    settings = visit.workspace.client.settings
     if connection.kind != "local":
         external = default_target(source.dataset)
         internal = internal_dataset(external)
+    elif settings.embedded:
+        external = f"main, in {LocalFiles(settings, visit.user.customer).target}"
     return {
         "Datasource": source.dataset,
         "Connection": connection.name,

@@ -11,6 +11,7 @@ from fastapi.responses import PlainTextResponse
 from onefold_common.contracts.profiles import Overrule, SetAside
 from onefold_common.profiles.reader import ProfileReader
 from onefold_common.warehouse.protocol import Warehouse
+from onefold_gateway.overviews import SharedOverviews
 from onefold_gateway.web.paging import Searched
 from onefold_gateway.web.visit import ActiveVisit, AnyVisit
 
@@ -60,8 +61,8 @@ async def home(visit: AnyVisit) -> Response:
 
 
 @router.get("/overview")
-async def overview(visit: ActiveVisit) -> Response:
-    found = await visit.workspace.in_profiles(lambda house: ProfileReader(house).overview())
+async def overview(visit: ActiveVisit, overviews: SharedOverviews) -> Response:
+    found = await overviews.of(visit.workspace)
     return visit.render("home/overview.html", overview=found, bands=size_bands(found.profile_sizes))
 
 

@@ -1,9 +1,9 @@
 """The five steps."""
 
+from itertools import groupby
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Response
-from phonenumbers import SUPPORTED_REGIONS
 
 from onefold_common.contracts.checks import blockers, warnings
 from onefold_common.contracts.configuration import Configuration, Table
@@ -30,8 +30,7 @@ async def user_identifiers(visit: DraftingVisit, search: Searched) -> Response:
         "identifiers",
         search=search,
         page=search.page(listings.identifier_columns(draft, search), 25),
-        types=listings.identifier_types(draft, search),
-        regions=sorted(SUPPORTED_REGIONS),
+        types=listings.identifier_types(visit.workspace.junk_seal.opened(draft), search),
         map=draw_type_map(draft, search),
     )
 
@@ -50,21 +49,25 @@ async def event_mapping(visit: DraftingVisit, search: Searched) -> Response:
 
 @router.get("/wizard/5")
 async def review(visit: DraftingVisit) -> Response:
-    return _step(visit, 5, "review", types=listings.identifier_types(visit.configuration))
+    shown = [field.visible for table in _events(visit.configuration) for field in table.fields]
+    return _step(visit, 5, "review", event_fields=len(shown), hidden_fields=shown.count(False))
 
 
 @router.get("/wizard/{step}/matches")
 async def matches(
     visit: DraftingVisit, search: Searched, step: Annotated[int, Path(ge=1, le=4)]
-) -> list[dict[str, str]]:
+) -> list[dict[str, str | list[str]]]:
     """Every row that a search finds, on whatever page, for a bulk edit."""
     draft = visit.configuration
     if step == 1:
         return [{"table": table.name} for table in listings.tables(draft, search)]
     if step == 3:
         return [{"name": field.name} for field in listings.user_fields(draft, search)]
-    find = listings.identifier_columns if step == 2 else _event_columns
-    return [{"table": table.name, "field": field.name} for table, field in find(draft, search)]
+    if step == 2:
+        columns = listings.identifier_columns(draft, search)
+        return [{"table": table.name, "field": field.name} for table, field in columns]
+    by_table = groupby(_event_columns(draft, search), key=lambda column: column.table.name)
+    return [{"table": name, "fields": [f.name for _, f in found]} for name, found in by_table]
 
 
 @router.get("/columns")

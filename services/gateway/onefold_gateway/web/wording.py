@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+from phonenumbers import SUPPORTED_REGIONS
+
 from onefold_common.contracts.columns import DataType
 from onefold_common.contracts.configuration import Format, Role, Rule, TableType
 from onefold_common.contracts.connections import ConnectionKind
@@ -75,6 +77,8 @@ DATA_TYPES: dict[DataType | None, str] = {
     "other": "Other",
     None: "",
 }
+REGIONS = sorted(SUPPORTED_REGIONS)  # named by the browser
+
 EXAMPLE_TIME = datetime(2026, 12, 31, 14, 30)
 TIME_FORMATS = [
     date + time

@@ -1,9 +1,9 @@
-"""Labels, roles and the user model."""
+"""Labels, roles, rules and the user model."""
 
 from collections.abc import Iterable
 
 from onefold_common.contracts.edits import Edit, EditType
-from onefold_common.contracts.registry import EditFields, EditUserModel, SetRoles
+from onefold_common.contracts.registry import EditFields, EditRules, EditUserModel, SetRoles
 from onefold_common.editing.apply import apply_edits
 from onefold_common.editing.history import Author
 from onefold_common.messaging.effects import Outcome
@@ -11,7 +11,9 @@ from onefold_schema_registry.domain.state import Registry
 from onefold_schema_registry.domain.versions import commit
 
 
-def edit(registry: Registry, command: EditFields | EditUserModel | SetRoles) -> Outcome[Registry]:
+def edit(
+    registry: Registry, command: EditFields | EditRules | EditUserModel | SetRoles
+) -> Outcome[Registry]:
     _, registered = registry.registered(command)
     edits: Iterable[Edit] = (
         [EditType(name=name, role=role) for name, role in command.roles.items()]

@@ -10,9 +10,13 @@ from onefold_common.contracts.configuration import (
     TableField,
     UserField,
 )
+from onefold_common.contracts.connections import Datasource
 from onefold_common.contracts.registry import UploadConfiguration
 from onefold_common.editing.apply import column_name, known_region
+from onefold_common.editing.differences import differences
 from onefold_common.editing.following import follow_table_types
+from onefold_common.editing.history import Author
+from onefold_common.editing.junk import require_sealed
 from onefold_common.editing.omissions import with_omitted_settings
 from onefold_common.messaging.effects import Outcome, Refused
 from onefold_schema_registry.domain.state import Registry
@@ -22,13 +26,32 @@ Presented = TypeVar("Presented", TableField, UserField)
 
 
 def upload(registry: Registry, command: UploadConfiguration) -> Outcome[Registry]:
-    _, registered = registry.registered(command)
-    if command.revision not in (None, registry.version):
-        cause = f"{registry.versions[0].author} has made version {registry.version} meanwhile."
-        raise Refused("conflict", cause, "Download the configuration again, and edit that.")
+    source, registered = registry.registered(command)
+    for kind in command.configuration.identifier_types:
+        require_sealed(kind)
     completed = _completed(with_omitted_settings(command.configuration, registered), registered)
     known_region(completed.default_phone_region)
-    return commit(registry, command, completed, summary="Uploaded a configuration")
+    # Uploads of one downloaded file are one line of work, and do not conflict with each other.
+    origin = command.configuration.based_on
+    seen = _version_in(origin, source) or command.revision
+    subjects = (difference.subject for difference in differences(registered, completed))
+    if seen is not None and (
+        overtaken := registry.history.clash(subjects, Author.of(command, origin), seen)
+    ):
+        raise Refused(
+            "conflict",
+            f"{overtaken} since version {seen}, and this file would undo that.",
+            "Download the configuration again, and edit that.",
+        )
+    return commit(
+        registry, command, completed, seen=seen, editor=origin, summary="Uploaded a configuration"
+    )
+
+
+def _version_in(based_on: str | None, source: Datasource) -> int | None:
+    """None for a file that was written by hand, or downloaded from another datasource."""
+    datasource, _, version = (based_on or "").rpartition("/")
+    return int(version) if datasource == source.id and version.isdecimal() else None
 
 
 def _completed(uploaded: Configuration, registered: Configuration) -> Configuration:
@@ -37,6 +60,7 @@ def _completed(uploaded: Configuration, registered: Configuration) -> Configurat
     listed = {table.name for table in uploaded.tables}
     completed = uploaded.model_copy(
         update={
+            "based_on": None,
             "identifier_types": tuple(
                 _completed_type(kind, types.get(kind.name)) for kind in uploaded.identifier_types
             ),

@@ -14,6 +14,7 @@ const declared = (element, name) => element.getAttribute(`data-${name}`);
 export function valueOf(control) {
   if (control.type === "checkbox" && !control.hasAttribute("value")) return control.checked;
   if (control.value === "" && "optional" in control.dataset) return null;
+  if ("lines" in control.dataset) return control.value.split("\n").filter((line) => line.trim());
   if ("json" in control.dataset) return JSON.parse(control.value);
   return control.type === "number" ? control.valueAsNumber : control.value;
 }

@@ -53,7 +53,9 @@ const BODIES = {
   roles: (edits, revision) => ({ revision, roles: Object.fromEntries(edits.map(({ name, role }) => [name, role])) }),
   additions(edits, _, form) {
     const tables = all("[data-add]:checked", form).map((box) => box.value);
-    return { tables, edits: edits.filter((edit) => tables.includes(edit.table)) };
+    // A time format names the column that the page came with, so a change of column follows it.
+    const wanted = edits.filter((edit) => tables.includes(edit.table));
+    return { tables, edits: wanted.sort((one, other) => ("time_format" in other) - ("time_format" in one)) };
   },
 };
 

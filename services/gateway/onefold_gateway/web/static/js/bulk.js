@@ -47,6 +47,6 @@ on("click", "[data-bulk]", async (button) => {
     if (!saved) return;
     clearSelection();
     byId("main").focus({ preventScroll: true });
-    toast(`${rows.length.toLocaleString("en")} changed`);
+    toast(`${rows.flatMap((row) => row.fields ?? row).length.toLocaleString("en")} changed`);
   });
 });

@@ -1,4 +1,5 @@
 // The Datasource Manager.
+import "./countries.js";
 import { perform } from "./actions.js";
 import { call } from "./api.js";
 import "./batches.js";

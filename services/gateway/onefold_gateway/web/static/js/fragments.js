@@ -1,5 +1,5 @@
 // Parts of a page that are read from the warehouse, which may take a while: data-load="/address".
-// They load again when their address changes.
+// They load again when their address changes. In a closed disclosure they wait for it to open.
 import { all, on } from "./dom.js";
 import { morphChildren } from "./morph.js";
 
@@ -28,9 +28,12 @@ function load(holder) {
 }
 
 function loadChanged() {
-  for (const holder of all("[data-load]")) if (loaded.get(holder) !== holder.dataset.load) load(holder);
+  for (const holder of all("[data-load]:not(details:not([open]) *)")) {
+    if (loaded.get(holder) !== holder.dataset.load) load(holder);
+  }
 }
 
 on("click", "[data-reload]", (button) => load(button.closest("[data-load]")));
 document.addEventListener("redrawn", loadChanged);
+document.addEventListener("toggle", loadChanged, true);
 loadChanged();

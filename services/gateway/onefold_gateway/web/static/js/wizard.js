@@ -1,4 +1,5 @@
 // The five steps.
+import "./countries.js";
 import { call } from "./api.js";
 import "./bulk.js";
 import { all, byId, on } from "./dom.js";
@@ -16,17 +17,3 @@ function highlight(node) {
 }
 on("mouseover", "[data-node]", (node) => highlight(node.dataset.node));
 on("mouseout", "[data-node]", () => highlight(null));
-
-// The browser knows what each country is called.
-const countries = new Intl.DisplayNames("en", { type: "region" });
-function nameCountries() {
-  for (const select of all("[data-regions]")) {
-    const { value } = select;
-    const options = [...select.options].filter((option) => option.value);
-    for (const option of options) option.textContent = countries.of(option.value);
-    select.append(...options.sort((one, other) => one.text.localeCompare(other.text)));
-    select.value = value;
-  }
-}
-document.addEventListener("redrawn", nameCountries);
-nameCountries();
