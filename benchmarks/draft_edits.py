@@ -1,4 +1,4 @@
-"""Saving edits to a large draft, and to the same configuration once activated, over HTTP.
+"""Saving edits to a large draft, and to the same configuration once activated, by API and bus.
 
 The gateway, wizard-state and schema-registry run in one process on a real Valkey with AOF. The
 draft is generated and handed in as an analysis's result, so no source is read.
@@ -10,14 +10,17 @@ import random
 import statistics
 import tempfile
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
 from onefold_common.contracts.analysis import AnalysisCompleted
 from onefold_common.contracts.configuration import Configuration, IdentifierType, Table, TableField
-from onefold_common.messaging.client import connect
+from onefold_common.contracts.envelope import CommandAccepted
+from onefold_common.contracts.wizard import EditDraft
+from onefold_common.logging import configure_logging
+from onefold_common.messaging.client import Client, connect
 from onefold_common.messaging.valkey import embedded_valkey
 from onefold_common.settings import Settings
 from onefold_gateway.access import sign_in_token
@@ -56,9 +59,15 @@ def large_draft(tables: int) -> Configuration:
     )
 
 
+def print_row(tables: int, title: str, milliseconds: Iterable[float]) -> None:
+    times = list(milliseconds)
+    p95 = statistics.quantiles(times, n=20, method="inclusive")[-1]
+    print(f"{tables:>7} {title:<40} {len(times):>6} {statistics.median(times):>7.0f} {p95:>7.0f}")
+
+
 @asynccontextmanager
-async def drafting(draft: Configuration) -> AsyncIterator[Customer]:
-    """An editor of a running onefold whose analysis has just drafted `draft`."""
+async def drafting(draft: Configuration) -> AsyncIterator[tuple[Customer, Client]]:
+    """An editor of a running onefold whose analysis has just drafted `draft`, and its bus."""
     with tempfile.TemporaryDirectory() as name, embedded_valkey(Path(name, "valkey")) as url:
         port, folder = free_port(), Path(name)
         values: dict[str, Any] = {
@@ -83,7 +92,13 @@ async def drafting(draft: Configuration) -> AsyncIterator[Customer]:
                     AnalysisCompleted(customer="acme", request_id=request_id, configuration=draft)
                 )
                 await editor.reaches("drafting")
-                yield editor
+                yield editor, client
+
+
+async def activate(editor: Customer) -> None:
+    await editor.call("POST", "/api/activate")
+    while (await editor.get("/api/registry/integrity")).status_code != 200:  # noqa: ASYNC110
+        await asyncio.sleep(0.05)
 
 
 async def measure(tables: int, repeats: int) -> None:
@@ -109,15 +124,11 @@ async def measure(tables: int, repeats: int) -> None:
         return saved({"op": "set_table_type", "table": "table_0", "type": ("event", "user")[n % 2]})
 
     def every_field(n: int) -> dict[str, Any]:
-        return saved(
-            *(
-                {"op": "edit_field", "table": each.name, "field": field.name, "visible": n % 2 == 1}
-                for each in draft.tables
-                for field in each.fields
-            )
-        )
+        edit = {"op": "set_visibility", "visible": n % 2 == 1}
+        fields = {each.name: [field.name for field in each.fields] for each in draft.tables}
+        return saved(*(edit | {"table": table, "fields": fields[table]} for table in fields))
 
-    async with drafting(draft) as editor:
+    async with drafting(draft) as (editor, client):
 
         async def row(title: str, request: str, body: Callable[[int], Any], count: int) -> None:
             times = []
@@ -127,29 +138,37 @@ async def measure(tables: int, repeats: int) -> None:
                 reply = await editor.send(sent)
                 times.append(1000 * (time.perf_counter() - started))
                 assert reply.status_code == 200, reply.text
-            p95 = statistics.quantiles(times, n=20, method="inclusive")[-1]
-            print(
-                f"{tables:>7} {title:<36} {count:>6} {statistics.median(times):>7.1f} {p95:>7.1f}"
-            )
+            print_row(tables, title, times)
+
+        async def label_on_the_bus(n: int) -> float:
+            command = EditDraft(customer="acme", actor="You", role="editor", **label(n))
+            started = time.perf_counter()
+            assert isinstance(await client.ask(command), CommandAccepted)
+            return 1000 * (time.perf_counter() - started)
 
         few = max(2, repeats // 20)
         await row("draft: a label", "PATCH /api/draft", label, repeats)
+        times = [await label_on_the_bus(n) for n in range(repeats)]
+        print_row(tables, "draft: a label, as a command on the bus", times)
         await row("draft: an identifier", "PATCH /api/draft", identifier, repeats)
         await row("draft: a profile field's rule", "PATCH /api/draft", rule, repeats)
         await row("draft: a user table's type", "PATCH /api/draft", table_type, repeats)
         await row("draft: every field's visibility", "PATCH /api/draft", every_field, few)
         await row("draft: read it whole", "GET /api/draft", lambda _: None, few)
-        await editor.call("POST", "/api/activate")
-        while (await editor.get("/api/registry/integrity")).status_code != 200:  # noqa: ASYNC110
-            await asyncio.sleep(0.05)
+        await activate(editor)
         await row("registry: a label", "PATCH /api/registry/fields", label, few)
+        path = "/api/registry/configuration"
+        file = await editor.call("GET", path)
+        await row("registry: download", f"GET {path}", lambda _: None, few)
+        await row("registry: upload", f"PUT {path}", lambda _: file, few)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", type=int, nargs="+", default=[20, 200, 1000])
-    parser.add_argument("--repeats", type=int, default=200)
+    parser.add_argument("--repeats", type=int, default=100)
     options = parser.parse_args()
-    print(f"{'tables':>7} {f'request ({FIELDS} fields a table)':<36}  times  p50 ms  p95 ms")
+    configure_logging("warning")
+    print(f"{'tables':>7} {f'request ({FIELDS} fields a table)':<40}  times  p50 ms  p95 ms")
     for size in options.tables:
         asyncio.run(measure(size, options.repeats))
