@@ -9,6 +9,7 @@ from onefold_common.contracts.wizard import StartOver
 from onefold_common.messaging import client
 from onefold_gateway import limits
 from onefold_gateway.problems import HttpProblem
+from onefold_gateway.turns import WAREHOUSE_CALLS_AT_ONCE, WAREHOUSE_CALLS_WAITING, Turns
 from onefold_wizard_state.handlers import service as wizard
 from tests.support.system import eventually
 
@@ -128,17 +129,17 @@ def test_the_rate_limit_allows_a_burst_and_then_the_rate():
 
 
 async def test_one_customers_stuck_warehouse_leaves_others_their_turn():
-    turns, unstuck, inside = limits.Turns(), threading.Event(), []
+    turns, unstuck, inside = Turns(), threading.Event(), []
 
     def stuck():
         inside.append(True)
         unstuck.wait()
 
-    room = limits.WAREHOUSE_CALLS_AT_ONCE + limits.WAREHOUSE_CALLS_WAITING
+    room = WAREHOUSE_CALLS_AT_ONCE + WAREHOUSE_CALLS_WAITING
     calls = asyncio.gather(*(turns.run("acme", stuck) for _ in range(room)))
     try:
-        await eventually(lambda: len(inside) >= limits.WAREHOUSE_CALLS_AT_ONCE)
-        assert await turns.run("other", lambda: len(inside)) == limits.WAREHOUSE_CALLS_AT_ONCE
+        await eventually(lambda: len(inside) >= WAREHOUSE_CALLS_AT_ONCE)
+        assert await turns.run("other", lambda: len(inside)) == WAREHOUSE_CALLS_AT_ONCE
         with pytest.raises(HttpProblem, match="Too many"):
             await turns.run("acme", stuck)
     finally:

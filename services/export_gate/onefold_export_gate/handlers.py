@@ -57,14 +57,14 @@ def handle(state: State, message: Message) -> Outcome[State]:
 
 
 def _run_failed(job: messages.WriteExport, error: OnefoldError) -> Message:
-    failure = Failure(cause=error.cause, remedy=error.remedy)
+    failure = Failure.of(error)
     return messages.ExportRunEnded(
         storage=job.written.storage, run=job.written.started, failure=failure
     )
 
 
 def _tidy_failed(job: messages.Tidy, error: OnefoldError) -> Message:
-    failure = Failure(cause=error.cause, remedy=error.remedy)
+    failure = Failure.of(error)
     return messages.ExportsTidied(source_id=job.source.id, failure=failure)
 
 

@@ -61,9 +61,6 @@ class State(Contract):
     def is_open(self) -> bool:
         return self.source is not None and self.source.id in self.reconciled
 
-    def but(self, **changes: object) -> "State":
-        return self.model_copy(update=changes)
-
     def with_export(self, export: Export) -> "State":
         return self.but(exports={**self.exports, export.id: export})
 

@@ -26,10 +26,10 @@ from onefold_gateway.api import (
     runs,
 )
 from onefold_gateway.front_door import FrontDoor
-from onefold_gateway.limits import Turns
 from onefold_gateway.overviews import Overviews
 from onefold_gateway.problems import DOCUMENTED, STATUS, explain
 from onefold_gateway.request_log import RequestLog
+from onefold_gateway.turns import Turns
 from onefold_gateway.web.errors import error_page
 from onefold_gateway.web.install import install
 
@@ -94,7 +94,7 @@ def _respond(request: Request, error: Exception) -> Response:
     status = STATUS[problem.code]
     if request.scope["path"].startswith(_ANSWERED_IN_JSON):
         return JSONResponse(problem.model_dump(), status, headers)
-    page = error_page(request, status, problem.cause, problem.remedy)
+    page = error_page(status, problem.cause, problem.remedy)
     page.headers.update(headers)
     return page
 

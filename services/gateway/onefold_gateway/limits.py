@@ -1,21 +1,14 @@
 """How much one request, one user and one customer may ask for. Counted in each replica."""
 
-import asyncio
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
-from typing import TypeVar
-from weakref import WeakValueDictionary
 
-import anyio
 from pydantic_core import from_json
 from starlette.requests import Request
 
 from onefold_common.contracts.edits import MAX_EDITS
 from onefold_gateway.problems import HttpProblem
-
-T = TypeVar("T")
 
 MAX_UPLOAD_BYTES = 32 * 2**20  # the configuration of 1,000 tables of 50 fields is about half
 MAX_BODY_BYTES = 8 * 2**20
@@ -26,9 +19,6 @@ MAX_KEYS = 1_000
 BYTES_PER_REQUEST = 64 * 2**10  # a larger body counts as several requests
 BURST_SECONDS = 20
 USERS_AT_FULL_RATE = 10  # a customer's rate, in users
-WAREHOUSE_CALLS_AT_ONCE = 4  # per customer
-WAREHOUSE_CALLS_WAITING = 50
-WAREHOUSE_THREADS = 200
 
 
 async def read_body(request: Request, limit: int) -> bytes:
@@ -87,31 +77,3 @@ class RateLimit:
         self._spent.move_to_end(key)
         while next(iter(self._spent.values()))[1] < now - BURST_SECONDS:
             self._spent.popitem(last=False)  # that bucket is full again
-
-
-@dataclass
-class _Queue:
-    turn: asyncio.Semaphore = field(
-        default_factory=lambda: asyncio.Semaphore(WAREHOUSE_CALLS_AT_ONCE)
-    )
-    length: int = 0
-
-
-class Turns:
-    """Keeps one customer's slow warehouse from taking every thread."""
-
-    def __init__(self) -> None:
-        self._queues: WeakValueDictionary[str, _Queue] = WeakValueDictionary()
-        self._threads = anyio.CapacityLimiter(WAREHOUSE_THREADS)
-
-    async def run(self, customer: str, work: Callable[[], T]) -> T:
-        queue = self._queues.setdefault(customer, _Queue())
-        if queue.length >= WAREHOUSE_CALLS_AT_ONCE + WAREHOUSE_CALLS_WAITING:
-            cause = "Too many of your requests are waiting for the warehouse."
-            raise HttpProblem("too_many", cause, "Wait a moment and try again.")
-        queue.length += 1
-        try:
-            async with queue.turn:
-                return await anyio.to_thread.run_sync(work, limiter=self._threads)
-        finally:
-            queue.length -= 1

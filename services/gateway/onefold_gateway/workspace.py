@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -22,8 +23,8 @@ from onefold_common.profiles.published import from_one_state
 from onefold_common.sealed_junk import JunkSeal
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_gateway.access import User
-from onefold_gateway.limits import Turns
 from onefold_gateway.problems import HttpProblem
+from onefold_gateway.turns import Turns
 
 T = TypeVar("T")
 ViewT = TypeVar("ViewT", bound=View)
@@ -121,18 +122,19 @@ class Workspace:
             )
         return source
 
+    def opening(
+        self, source: Datasource, *, with_source: bool = False
+    ) -> AbstractContextManager[Warehouse]:
+        """It blocks: call it in `in_thread`."""
+        settings, redis = self.client.settings, self.client.blocking_redis
+        return open_datasource(settings, redis, self.user.customer, source, with_source=with_source)
+
     async def in_warehouse(self, work: Callable[[Warehouse], T], *, with_source: bool = False) -> T:
         """Run `work` on the activated datasource's warehouse. Nothing that it reads is kept."""
-        source, client = await self.ready_source(), self.client
+        source = await self.ready_source()
 
         def opened() -> T:
-            with open_datasource(
-                client.settings,
-                client.blocking_redis,
-                self.user.customer,
-                source,
-                with_source=with_source,
-            ) as warehouse:
+            with self.opening(source, with_source=with_source) as warehouse:
                 return work(warehouse)
 
         return await self.in_thread(opened)

@@ -1,7 +1,6 @@
 """When a customer's runs start, and what follows when they end. No I/O and no clock."""
 
 from datetime import datetime
-from typing import Any
 from uuid import NAMESPACE_URL, uuid5
 
 from onefold_common.contracts.base import Contract
@@ -57,9 +56,6 @@ class State(Contract):
     runs: tuple[RunReport, ...] = ()
     nightly: NightlyTime = NightlyTime()
     next_update: datetime | None = None
-
-    def but(self, **changes: Any) -> "State":
-        return self.model_copy(update=changes)
 
     @property
     def onboarding(self) -> bool:

@@ -35,9 +35,7 @@ service = Service("identity-resolution", State, view=domain.view)
 
 service.job(
     Run,
-    failed=lambda job, error: RunFailed(
-        run_id=job.id, failure=Failure(cause=error.cause, remedy=error.remedy)
-    ),
+    failed=lambda job, error: RunFailed(run_id=job.id, failure=Failure.of(error)),
 )(jobs.run)
 service.job(
     TryDraft,

@@ -1,9 +1,9 @@
 """The long work: each job opens the customer's warehouse and calls the engine."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
-from onefold_common.connections.opening import open_datasource
+from onefold_common.connections.opening import open_for_job
 from onefold_common.contracts.configuration import Configuration
 from onefold_common.contracts.envelope import Message
 from onefold_common.contracts.resolution import IntegrityChecked, PreviewCompleted
@@ -75,12 +75,10 @@ def _for_engine(job: SourceJob, context: JobContext) -> Configuration:
     return JunkSeal(context.settings, job.customer).for_engine(job.configuration)
 
 
-@contextmanager
-def _opened(job: SourceJob, context: JobContext, **sides: bool) -> Iterator[Warehouse]:
-    settings, redis = context.settings, context.redis
-    with open_datasource(settings, redis, job.customer, job.source, **sides) as warehouse:
-        context.on_cancel(warehouse.cancel)
-        yield warehouse
+def _opened(
+    job: SourceJob, context: JobContext, **sides: bool
+) -> AbstractContextManager[Warehouse]:
+    return open_for_job(context, job.customer, job.source, **sides)
 
 
 @contextmanager

@@ -1,7 +1,5 @@
 """Creating connections, and finding out what they reach."""
 
-from dataclasses import asdict
-
 from onefold_common.connections.cloud import access_for
 from onefold_common.connections.local import LocalFiles
 from onefold_common.connections.store import ConnectionStore
@@ -10,7 +8,6 @@ from onefold_common.contracts.connections import (
     ConnectionForm,
     ConnectionKind,
     DatasetChoice,
-    Permission,
     PermissionReport,
 )
 from onefold_common.contracts.envelope import new_id
@@ -35,7 +32,7 @@ class Connections(ConnectionStore):
         named = Connection(id=connection_id or new_id(), name=form.name, kind=form.kind)
         if form.kind == "local":
             self._files().find(form.path or ".")
-            return named.model_copy(update={"path": form.path or "."})
+            return named.but(path=form.path or ".")
 
         project, account, key = form.project, None, form.key_text
         if form.kind == "service_account_key":
@@ -47,7 +44,7 @@ class Connections(ConnectionStore):
             account = form.service_account
         if not project:
             raise BadInput("The Google Cloud project is missing.", "Give its id.")
-        connection = named.model_copy(update={"project": project, "service_account": account})
+        connection = named.but(project=project, service_account=account)
         access_for(self._settings, self._customer, connection, key)
         return connection
 
@@ -67,11 +64,10 @@ class Connections(ConnectionStore):
         from onefold_common.warehouse.bigquery.permissions import check_permissions
 
         access = self._access(connection)
-        found = check_permissions(access, choice.dataset)
-        report = PermissionReport(permissions=tuple(Permission(**asdict(each)) for each in found))
+        report = PermissionReport(permissions=tuple(check_permissions(access, choice.dataset)))
         if report.missing:
             return report
-        return report.model_copy(update={"region": locate(access, choice.dataset)})
+        return report.but(region=locate(access, choice.dataset))
 
     def _files(self) -> LocalFiles:
         return LocalFiles(self._settings, self._customer)

@@ -1,6 +1,7 @@
 """From a datasource to its warehouse."""
 
-from contextlib import AbstractContextManager, closing
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 
 from redis import Redis
 
@@ -8,6 +9,7 @@ from onefold_common.connections.cloud import access_for
 from onefold_common.connections.local import LocalFiles
 from onefold_common.connections.store import ConnectionStore
 from onefold_common.contracts.connections import DatasetChoice
+from onefold_common.messaging.service import JobContext
 from onefold_common.settings import Settings
 from onefold_common.warehouse.protocol import Warehouse
 
@@ -40,3 +42,13 @@ def open_datasource(
     if with_target:
         files.target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     return closing(DuckDBWarehouse(path, files.target if with_target else None, files.root))
+
+
+@contextmanager
+def open_for_job(
+    context: JobContext, customer: str, source: DatasetChoice, **sides: bool
+) -> Iterator[Warehouse]:
+    """`open_datasource`, with the warehouse's work ending when the job is cancelled."""
+    with open_datasource(context.settings, context.redis, customer, source, **sides) as warehouse:
+        context.on_cancel(warehouse.cancel)
+        yield warehouse

@@ -1,7 +1,7 @@
 """Work that one service asks of another, as the asker sees it."""
 
 from datetime import timedelta
-from typing import Self
+from typing import Protocol, Self
 
 from onefold_common.contracts.base import Contract
 
@@ -9,9 +9,23 @@ from onefold_common.contracts.base import Contract
 PATIENCE = timedelta(minutes=30)
 
 
+class _Explained(Protocol):
+    """An error, or an event that reports one."""
+
+    @property
+    def cause(self) -> str: ...
+
+    @property
+    def remedy(self) -> str: ...
+
+
 class Failure(Contract):
     cause: str
     remedy: str = ""
+
+    @classmethod
+    def of(cls, explained: _Explained) -> Self:
+        return cls(cause=explained.cause, remedy=explained.remedy)
 
 
 SILENCE = Failure(
@@ -39,4 +53,8 @@ class Work(Contract):
         return self.model_copy(update={"finished": True, "failure": None, **results})
 
     def failed(self, failure: Failure) -> Self:
-        return self.model_copy(update={"failure": failure})
+        return self.but(failure=failure)
+
+    def gone_quiet(self) -> Self:
+        """A failure that was reported says more than the silence after it."""
+        return self.failed(self.failure or SILENCE)

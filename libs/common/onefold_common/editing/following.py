@@ -48,9 +48,9 @@ def follow_table_types(
         if earlier := shelved.pop(f"{table.type}:{table.name}", None):
             arriving += earlier.shares
         elif table.type == "user":
-            folded = fold_user_model(after.model_copy(update={"tables": (table,)}))
+            folded = fold_user_model(after.but(tables=(table,)))
             arriving += (Share(field=field) for field in folded)
-    return after.model_copy(update={"user_model": join(remaining, arriving, index)}), shelved
+    return after.but(user_model=join(remaining, arriving, index)), shelved
 
 
 def withdraw(
@@ -92,7 +92,7 @@ def join(
                 if entry is None or _fits(entry, field, types, index):
                     break
         if entry is None:
-            entry = growing[name.lower()] = _Growing(field.model_copy(update={"name": name}), [])
+            entry = growing[name.lower()] = _Growing(field.but(name=name), [])
         place = len(entry.sources) if share.place is None else share.place
         entry.sources[place:place] = field.sources
         entry.types = (entry.types or set()) | types
@@ -103,12 +103,12 @@ def without_empty_types(configuration: Configuration) -> Configuration:
     tables = configuration.tables
     held = {field.identifier_type for table in tables for field in table.identifier_fields}
     types = tuple(kind for kind in configuration.identifier_types if kind.name in held)
-    return configuration.model_copy(update={"identifier_types": types})
+    return configuration.but(identifier_types=types)
 
 
 def _from(field: UserField, sources: Iterable[str]) -> UserField:
     wanted = tuple(sources)
-    return field if wanted == field.sources else field.model_copy(update={"sources": wanted})
+    return field if wanted == field.sources else field.but(sources=wanted)
 
 
 def _types(sources: Iterable[str], index: SourceIndex) -> set[DataType]:

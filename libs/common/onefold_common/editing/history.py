@@ -74,7 +74,7 @@ def _forgotten(changes: tuple[Change, ...]) -> list[Change]:
     """The last change of the last two authors: whoever asks, one of these is someone else's."""
     last = {change.author: change for change in changes}
     kept = sorted(last.values(), key=lambda change: change.revision)[-2:]
-    return [change.model_copy(update={"subjects": None}) for change in kept]
+    return [change.but(subjects=None) for change in kept]
 
 
 def require_current(datasource: str, source: Datasource | None) -> None:

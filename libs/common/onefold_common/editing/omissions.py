@@ -13,14 +13,14 @@ def with_omitted_settings(uploaded: Configuration, registered: Configuration) ->
     known = {kind.name: kind for kind in registered.identifier_types}
     types = tuple(_type(kind, known.get(kind.name, kind)) for kind in uploaded.identifier_types)
     limits = _kept(uploaded.profile_limits, registered.profile_limits)
-    return _kept(uploaded, registered, "default_phone_region").model_copy(
-        update={"identifier_types": types, "profile_limits": limits}
+    return _kept(uploaded, registered, "default_phone_region").but(
+        identifier_types=types, profile_limits=limits
     )
 
 
 def _type(kind: IdentifierType, known: IdentifierType) -> IdentifierType:
     guards = _kept(kind.guards, known.guards)
-    return _kept(kind, known, "junk_values", "junk_patterns").model_copy(update={"guards": guards})
+    return _kept(kind, known, "junk_values", "junk_patterns").but(guards=guards)
 
 
 def _kept(given: Part, known: Part, *keys: str) -> Part:

@@ -117,14 +117,12 @@ class Workbench:
     def result(self) -> Configuration:
         for table, fields in self._fields.items():
             self.tables.update(table, fields=tuple(fields))
-        edited = self._opened.model_copy(
-            update={
-                "default_phone_region": self.region,
-                "profile_limits": self.limits,
-                "identifier_types": tuple(self.types),
-                "tables": tuple(self.tables),
-                "user_model": tuple(self.user_model),
-            }
+        edited = self._opened.but(
+            default_phone_region=self.region,
+            profile_limits=self.limits,
+            identifier_types=tuple(self.types),
+            tables=tuple(self.tables),
+            user_model=tuple(self.user_model),
         )
         if _entries(edited) > self.MAX_ENTRIES and _entries(edited) > _entries(self._opened):
             raise BadInput(

@@ -33,12 +33,10 @@ def kept_closed(registered: Configuration, proposed: Configuration) -> Configura
     """`proposed`, in which no change of role has opened a column."""
     closed = {kind.name for kind in registered.identifier_types if is_contact(kind)}
     types = tuple(
-        kind.model_copy(update={"was_contact": True})
-        if kind.name in closed and not is_contact(kind)
-        else kind
+        kind.but(was_contact=True) if kind.name in closed and not is_contact(kind) else kind
         for kind in proposed.identifier_types
     )
-    return proposed.model_copy(update={"identifier_types": types})
+    return proposed.but(identifier_types=types)
 
 
 def contact_columns(configuration: Configuration) -> list[TableAndField]:

@@ -46,5 +46,5 @@ async def _fire_due(service: Service[Any], redis: Redis, outbox: Outbox) -> None
         transaction = Transaction(service.name)
         transaction.require_field(notes, timer, stored)
         transaction.cancel_timer(*from_json(timer))
-        transaction.send(note.model_copy(update={"time": now(), "correlation_id": new_id()}))
+        transaction.send(note.but(time=now(), correlation_id=new_id()))
         await outbox.commit(transaction)

@@ -43,10 +43,10 @@ def save(state: State, command: SaveExport) -> Outcome[State]:
         last_scheduled_run=before.last_scheduled_run if before else None,
     )
     if before and before.definition.schedule == definition.schedule:
-        export = export.model_copy(update={"next_run": before.next_run, "due": before.due})
+        export = export.but(next_run=before.next_run, due=before.due)
     else:
         next_run = schedules.first(definition.schedule, command.time, export.last_scheduled_run)
-        export = export.model_copy(update={"next_run": next_run})
+        export = export.but(next_run=next_run)
     if not before:
         written = Written(
             source=source,
@@ -63,7 +63,7 @@ def save(state: State, command: SaveExport) -> Outcome[State]:
 def delete(state: State, command: DeleteExport) -> Outcome[State]:
     state.active(command)
     export = state.export(command.export_id)
-    written = state.written_by(export.id).model_copy(update={"deleted": True})
+    written = state.written_by(export.id).but(deleted=True)
     others = {key: other for key, other in state.exports.items() if key != export.id}
     state = state.with_written(written).but(exports=others)
     return Outcome(state, schedules.no_timer(export), fields_in_use(state), *tidy(state))

@@ -53,7 +53,7 @@ def profiles_updated(state: State, event: ResolutionEvent) -> Outcome[State]:
 
 def _close(state: State, source: Datasource) -> Outcome[State]:
     timers = [schedules.no_timer(export) for export in state.exports.values()]
-    written = {name: w.model_copy(update={"deleted": True}) for name, w in state.written.items()}
+    written = {name: w.but(deleted=True) for name, w in state.written.items()}
     closed = _remember_end(state, source).but(
         source=None,
         configuration=None,

@@ -39,7 +39,7 @@ def came_due(state: State, note: ScheduleCameDue) -> Outcome[State]:
     if not export or not export.definition.schedule or export.next_run != note.at:
         return Outcome(state)  # a repeat, or the timer of an earlier schedule
     following = schedules.next_after(export.definition.schedule, max(note.at, note.time))
-    export = export.model_copy(update={"due": True, "next_run": following})
+    export = export.but(due=True, next_run=following)
     started = start_due(state.with_export(export), note.time)
     return Outcome(started.state, schedules.timer(export), *started.effects)
 
@@ -49,7 +49,7 @@ def start_due(state: State, now: datetime) -> Outcome[State]:
     effects: list[Effect] = []
     for export in state.exports.values() if state.is_open else ():
         if export.due and not export.running:
-            fired = export.model_copy(update={"due": False, "last_scheduled_run": now})
+            fired = export.but(due=False, last_scheduled_run=now)
             started = _start(state, fired, None, now)
             state = started.state
             effects += started.effects
@@ -64,7 +64,7 @@ def ended(state: State, note: ExportRunEnded) -> Outcome[State]:
     if not export.running:
         return Outcome(state)
     if note.output:
-        written = written.model_copy(update={"runs": written.runs_with(note.run)})
+        written = written.but(runs=written.runs_with(note.run))
     finished = _finish(state.with_written(written), export, note, note.time)
     started = start_due(finished.state, note.time)
     return Outcome(started.state, *finished.effects, *started.effects)
@@ -74,14 +74,14 @@ def _start(state: State, export: Export, actor: str | None, now: datetime) -> Ou
     configuration = state.configuration
     assert configuration
     written = state.written_by(export.id)
-    written = written.model_copy(update={"started": written.started + 1})
+    written = written.but(started=written.started + 1)
     run = ExportRun(number=written.started, started_by=actor, started_at=now)
-    export = export.model_copy(update={"runs": (run, *export.runs)})
+    export = export.but(runs=(run, *export.runs))
     state = state.with_export(export).with_written(written)
     try:
         require_sendable(export.definition, configuration, state.opened)
     except BadInput as error:
-        failure = Failure(cause=error.cause, remedy=error.remedy)
+        failure = Failure.of(error)
         return _finish(
             state, export, ExportRunEnded(storage="", run=run.number, failure=failure), now
         )
@@ -91,11 +91,9 @@ def _start(state: State, export: Export, actor: str | None, now: datetime) -> Ou
 
 def _finish(state: State, export: Export, end: ExportRunEnded, now: datetime) -> Outcome[State]:
     kept = state.written_by(export.id).runs
-    last = export.runs[0].model_copy(
-        update={"finished_at": now, "output": end.output, "failure": end.failure}
-    )
+    last = export.runs[0].but(finished_at=now, output=end.output, failure=end.failure)
     runs = tuple(
-        run.model_copy(update={"downloadable": run.number in kept})
+        run.but(downloadable=run.number in kept)
         for place, run in enumerate((last, *export.runs[1:]))
         if place < LISTED_RUNS or run.number in kept
     )
@@ -105,7 +103,7 @@ def _finish(state: State, export: Export, end: ExportRunEnded, now: datetime) ->
     else:
         assert end.failure
         event = ExportFailed(**_about(state, export), **end.failure.model_dump())
-    return Outcome(state.with_export(export.model_copy(update={"runs": runs})), event)
+    return Outcome(state.with_export(export.but(runs=runs)), event)
 
 
 def _about(state: State, export: Export) -> dict[str, Any]:

@@ -52,13 +52,7 @@ def forget_values(warehouse: Warehouse, configuration: Configuration) -> None:
 
     def scrubbed(rule: Filter) -> Filter:
         conditions = [
-            c.model_copy(
-                update={
-                    "values": tuple(
-                        _nobody(v) if candidates(c, v) & erased else v for v in c.values
-                    )
-                }
-            )
+            c.but(values=tuple(_nobody(v) if candidates(c, v) & erased else v for v in c.values))
             for c in rule.conditions
         ]
         groups = tuple(map(scrubbed, rule.groups))

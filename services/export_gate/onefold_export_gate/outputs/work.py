@@ -81,4 +81,4 @@ def tidy(warehouse: Warehouse, job: Tidy) -> ExportsTidied:
             erasure.forget_profiles(warehouse, Storage(warehouse, written).table)
         saved_filters.forget_values(warehouse, configuration)
         warehouse.purge()
-    return tidied.model_copy(update={"erasures": erasures})
+    return tidied.but(erasures=erasures)

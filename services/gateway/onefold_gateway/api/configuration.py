@@ -48,7 +48,7 @@ async def upload(
     uploaded = with_omitted_settings(parsed, registered)
     await _require_in_dataset(workspace, uploaded, _named(uploaded) - _named(registered))
     types = await junk.sealed(workspace, uploaded.identifier_types)
-    uploaded = uploaded.model_copy(update={"identifier_types": types})
+    uploaded = uploaded.but(identifier_types=types)
     await workspace.send(UploadConfiguration, configuration=uploaded, revision=revision)
     return await latest_version(workspace)
 

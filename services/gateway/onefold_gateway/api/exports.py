@@ -9,7 +9,6 @@ from fastapi import APIRouter, Path
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from onefold_common.connections.opening import open_datasource
 from onefold_common.contracts.envelope import new_id
 from onefold_common.contracts.exports import (
     Definition,
@@ -98,17 +97,10 @@ async def download(workspace: Reader, export_id: IdInPath, number: int) -> Strea
     if run is None or run.output is None or not run.downloadable:
         remedy = "It may be unfinished, or a later run may have replaced it."
         raise HttpProblem("not_found", "That run has no file.", remedy)
-    output, client, source = run.output, workspace.client, await workspace.ready_source()
-    opening = await workspace.in_thread(
-        lambda: open_datasource(
-            client.settings,
-            client.blocking_redis,
-            workspace.user.customer,
-            source,
-            with_source=False,
-        )
+    source = await workspace.ready_source()
+    chunks = csv_file.chunks(
+        await workspace.in_thread(lambda: workspace.opening(source)), run.output
     )
-    chunks = csv_file.chunks(opening, output)
     first = await workspace.in_thread(lambda: next(chunks))  # so that a failure has a status
 
     async def body() -> AsyncIterator[bytes]:

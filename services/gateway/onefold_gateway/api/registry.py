@@ -43,7 +43,7 @@ async def read_registry(workspace: Reader) -> RegistryView:
         remedy = "Wait a moment." if standing.stage == "preparing" else "Finish the wizard first."
         raise HttpProblem("not_found", "No datasource is registered yet.", remedy)
     opened = workspace.junk_seal.opened(standing.registry.configuration)
-    return standing.registry.model_copy(update={"configuration": opened})
+    return standing.registry.but(configuration=opened)
 
 
 @router.patch("/fields")

@@ -1,6 +1,5 @@
 """A refusal or failure, as a page."""
 
-from starlette.requests import Request
 from starlette.responses import Response
 
 from onefold_gateway.web.rendering import render
@@ -14,6 +13,6 @@ _TITLES = {
 }
 
 
-def error_page(request: Request, status: int, cause: str, remedy: str = "") -> Response:
+def error_page(status: int, cause: str, remedy: str = "") -> Response:
     title = _TITLES.get(status, "That did not work")
     return render("error.html", status, title=title, status=status, cause=cause, remedy=remedy)

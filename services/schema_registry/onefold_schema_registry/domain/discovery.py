@@ -19,7 +19,7 @@ from onefold_common.contracts.registry import (
     DismissDiscovery,
 )
 from onefold_common.contracts.user_model import fold_user_model
-from onefold_common.contracts.work import PATIENCE, SILENCE, Failure
+from onefold_common.contracts.work import PATIENCE, Failure
 from onefold_common.editing.apply import apply_edits
 from onefold_common.editing.following import (
     Share,
@@ -46,7 +46,7 @@ def start(registry: Registry, command: DiscoverTables) -> Outcome[Registry]:
     if registry.discovery and registry.discovery.analysis.running:
         return Outcome(registry)
     # Unused tables get another look: one may have been empty, or put off until later.
-    in_use = registered.model_copy(update={"tables": registered.used_tables})
+    in_use = registered.but(tables=registered.used_tables)
     request = DiscoveryRequested(source=source, datasource=source.id, configuration=in_use)
     discovery = Discovery(analysis=Analysis(request_id=request.id))
     return Outcome(registry.but(discovery=discovery), request, _watch(request.id, command))
@@ -70,9 +70,9 @@ def follow(
         case AnalysisProgressed():
             analysis, timer = analysis.after(event), _watch(event.request_id, event)
         case DiscoveryWentQuiet():
-            analysis = analysis.failed(analysis.failure or SILENCE)
+            analysis = analysis.gone_quiet()
         case AnalysisFailed():
-            analysis = analysis.failed(Failure(cause=event.cause, remedy=event.remedy))
+            analysis = analysis.failed(Failure.of(event))
         case AnalysisCompleted():
             analysis = analysis.done()
             found = _beyond(registry.configuration, event.configuration)
@@ -117,18 +117,18 @@ def _beyond(known: Configuration, analysed: Configuration) -> Configuration:
         else:
             names = {field.name for field in old.fields}
             if fields := tuple(field for field in table.fields if field.name not in names):
-                tables.append(old.model_copy(update={"fields": fields}))
+                tables.append(old.but(fields=fields))
     old_types = {kind.name for kind in known.identifier_types}
     types = tuple(kind for kind in analysed.identifier_types if kind.name not in old_types)
     found = Configuration(identifier_types=types, tables=tuple(tables))
 
     sources = {f"{table.name}.{field.name}" for table in tables for field in table.fields}
     proposed = tuple(
-        field.model_copy(update={"sources": new})
+        field.but(sources=new)
         for field in analysed.user_model or ()
         if (new := tuple(source for source in field.sources if source in sources))
     )
-    return found.model_copy(update={"user_model": proposed or fold_user_model(found)})
+    return found.but(user_model=proposed or fold_user_model(found))
 
 
 def _merged(known: Configuration, found: Configuration, taken: Collection[str]) -> Configuration:
@@ -137,18 +137,16 @@ def _merged(known: Configuration, found: Configuration, taken: Collection[str]) 
     for table in found.tables:
         if table.name in taken:
             fields = kept.get(table.name, ()) + table.fields
-            tables[table.name] = table.model_copy(update={"fields": fields})
-    merged = known.model_copy(
-        update={
-            "identifier_types": known.identifier_types + found.identifier_types,
-            "tables": tuple(tables.values()),
-        }
+            tables[table.name] = table.but(fields=fields)
+    merged = known.but(
+        identifier_types=known.identifier_types + found.identifier_types,
+        tables=tuple(tables.values()),
     )
     index = SourceIndex(merged)
     declined = {table.name for table in found.tables}.difference(taken)
     wanted, _ = withdraw(found.user_model or (), declined, SourceIndex(found))
     shares = (Share(field=field) for field in wanted)
-    return merged.model_copy(update={"user_model": join(known.user_model or (), shares, index)})
+    return merged.but(user_model=join(known.user_model or (), shares, index))
 
 
 def _summary(old: Configuration, new: Configuration) -> str:

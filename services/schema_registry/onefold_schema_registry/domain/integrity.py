@@ -45,9 +45,9 @@ def give_up(
         return Outcome(registry)
     failure = SILENCE
     if isinstance(event, IntegrityCheckFailed):
-        failure = Failure(cause=event.cause, remedy=event.remedy)
+        failure = Failure.of(event)
     return Outcome(_with_check(registry, check.failed(failure)))
 
 
 def _with_check(registry: Registry, check: Work | None) -> Registry:
-    return registry.but(integrity=registry.integrity.model_copy(update={"check": check}))
+    return registry.but(integrity=registry.integrity.but(check=check))

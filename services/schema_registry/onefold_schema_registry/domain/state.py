@@ -1,7 +1,6 @@
 """What schema-registry keeps for a customer."""
 
 from datetime import datetime
-from typing import Any, Self
 
 from pydantic import Field
 
@@ -25,9 +24,6 @@ class Registry(Contract):
     integrity: Integrity = Integrity()
     fields_in_use: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     fields_in_use_as_of: datetime | None = None
-
-    def but(self, **changes: Any) -> Self:
-        return self.model_copy(update=changes)
 
     def registered(self, command: Command) -> tuple[Datasource, Configuration]:
         require_current(command.datasource, self.source)

@@ -58,25 +58,23 @@ def _completed(uploaded: Configuration, registered: Configuration) -> Configurat
     types = {kind.name: kind for kind in registered.identifier_types}
     tables = {table.name: table for table in registered.tables}
     listed = {table.name for table in uploaded.tables}
-    completed = uploaded.model_copy(
-        update={
-            "based_on": None,
-            "identifier_types": tuple(
-                _completed_type(kind, types.get(kind.name)) for kind in uploaded.identifier_types
-            ),
-            "tables": (
-                *(_completed_table(table, tables.get(table.name)) for table in uploaded.tables),
-                *(t for t in registered.tables if t.type == "unused" and t.name not in listed),
-            ),
-        }
+    completed = uploaded.but(
+        based_on=None,
+        identifier_types=tuple(
+            _completed_type(kind, types.get(kind.name)) for kind in uploaded.identifier_types
+        ),
+        tables=(
+            *(_completed_table(table, tables.get(table.name)) for table in uploaded.tables),
+            *(t for t in registered.tables if t.type == "unused" and t.name not in listed),
+        ),
     )
     if uploaded.user_model is not None:
         known = {field.name: field for field in registered.user_model or ()}
         for name in sorted({field.name for field in uploaded.user_model} - known.keys()):
             column_name(name)
         model = tuple(_presented(field, known.get(field.name)) for field in uploaded.user_model)
-        return completed.model_copy(update={"user_model": model})
-    with_model = completed.model_copy(update={"user_model": registered.user_model})
+        return completed.but(user_model=model)
+    with_model = completed.but(user_model=registered.user_model)
     return follow_table_types(registered, with_model, {})[0]
 
 
@@ -96,7 +94,7 @@ def _completed_table(table: Table, known: Table | None) -> Table:
     if known and known.type != "unused" and any(field.data_type for field in table.fields):
         refuse_changes([f"{table.name}.{f.name} cannot be removed or renamed." for f in left_out])
     completed = [_completed_field(field, fields.get(field.name)) for field in table.fields]
-    completed += [field.model_copy(update={"identifier_type": None}) for field in left_out]
+    completed += [field.but(identifier_type=None) for field in left_out]
     places = {name: place for place, name in enumerate(fields)}
     completed.sort(key=lambda field: places.get(field.name, len(places)))
     update: dict[str, object] = {"fields": tuple(completed)}
@@ -117,11 +115,9 @@ def _presented(field: Presented, known: Presented | None) -> Presented:
     if field.label:
         return field
     if known is None:
-        return field.model_copy(update={"label": field.name})
-    return field.model_copy(
-        update={
-            "label": known.label,
-            "description": field.description or known.description,
-            "visible": field.visible and known.visible,
-        }
+        return field.but(label=field.name)
+    return field.but(
+        label=known.label,
+        description=field.description or known.description,
+        visible=field.visible and known.visible,
     )

@@ -4,7 +4,7 @@ from onefold_common.contracts.checks import require_no_blockers
 from onefold_common.contracts.envelope import Note
 from onefold_common.contracts.resolution import PreviewCompleted, PreviewFailed
 from onefold_common.contracts.wizard import DraftPreview, EditDraft, PreviewDraft, PreviewRequested
-from onefold_common.contracts.work import PATIENCE, SILENCE, Failure
+from onefold_common.contracts.work import PATIENCE, Failure
 from onefold_common.editing.apply import apply_edits
 from onefold_common.editing.differences import differences
 from onefold_common.editing.following import follow_table_types
@@ -65,7 +65,7 @@ def follow_preview(
         case PreviewCompleted():
             preview = preview.done(result=event.preview)
         case PreviewFailed():
-            preview = preview.failed(Failure(cause=event.cause, remedy=event.remedy))
+            preview = preview.failed(Failure.of(event))
         case PreviewWentQuiet():
-            preview = preview.failed(preview.failure or SILENCE)
+            preview = preview.gone_quiet()
     return Outcome(wizard.but(preview=preview), CancelTimer("preview"))

@@ -21,7 +21,7 @@ from onefold_common.contracts.wizard import (
     StartedOver,
     StartOver,
 )
-from onefold_common.contracts.work import PATIENCE, SILENCE, Failure
+from onefold_common.contracts.work import PATIENCE, Failure
 from onefold_common.editing.following import without_empty_types
 from onefold_common.messaging.effects import CancelTimer, Outcome, Refused, SetTimer
 from onefold_wizard_state.domain.state import Wizard
@@ -77,9 +77,9 @@ def follow_analysis(
             watch = _watch(event.request_id, event)
             return Outcome(wizard.but(analysis=analysis.after(event)), watch)
         case AnalysisWentQuiet():
-            return Outcome(wizard.but(analysis=analysis.failed(analysis.failure or SILENCE)))
+            return Outcome(wizard.but(analysis=analysis.gone_quiet()))
         case AnalysisFailed():
-            failure = Failure(cause=event.cause, remedy=event.remedy)
+            failure = Failure.of(event)
             return Outcome(wizard.but(analysis=analysis.failed(failure)), CancelTimer("analysis"))
         case AnalysisCompleted():
             drafting = wizard.but(
@@ -95,7 +95,7 @@ def follow_analysis(
 def _with_user_model(configuration: Configuration) -> Configuration:
     if configuration.user_model is not None:
         return configuration
-    return configuration.model_copy(update={"user_model": fold_user_model(configuration)})
+    return configuration.but(user_model=fold_user_model(configuration))
 
 
 def activate(wizard: Wizard, command: Activate) -> Outcome[Wizard]:

@@ -1,7 +1,6 @@
 """What wizard-state keeps for a customer."""
 
 from datetime import datetime
-from typing import Any, Self
 
 from pydantic import Field
 
@@ -38,9 +37,6 @@ class Wizard(Contract):
     activated_at: datetime | None = None
     history: History = History()
     shelf: dict[str, Shelved] = Field(default_factory=dict)
-
-    def but(self, **changes: Any) -> Self:
-        return self.model_copy(update=changes)
 
     def emptied(self) -> "Wizard":
         return Wizard(

@@ -7,6 +7,7 @@ from functools import cached_property
 from google.cloud import bigquery
 from sqlglot import exp
 
+from onefold_common.warehouse.bigquery.client import PAGE_SIZE
 from onefold_common.warehouse.bigquery.errors import plain_errors
 from onefold_common.warehouse.bigquery.jobs import Jobs
 from onefold_common.warehouse.bigquery.names import Address
@@ -15,7 +16,6 @@ from onefold_common.warehouse.bigquery.ownership import LABEL
 from onefold_common.warehouse.protocol import Row
 from onefold_common.warehouse.sql import query
 
-PAGE_SIZE = 1000
 _TABLES_PER_QUERY = 1000  # the limit of INFORMATION_SCHEMA.PARTITIONS
 _METADATA_BYTES = 20 * 2**30
 _PARTITIONS = """

@@ -20,6 +20,7 @@ _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 TIMEOUT = 60.0  # seconds for one request
 PATIENCE = 60.0  # seconds of retries; after that the caller hears of an outage, and decides
 FIRST_PAUSE = 1.0
+PAGE_SIZE = 1000  # of a listing
 
 
 def patiently(on_error: Callable[[Exception], None] | None = None) -> dict[str, Any]:

@@ -6,12 +6,10 @@ from google.cloud import bigquery
 
 from onefold_common.errors import BadInput
 from onefold_common.warehouse.bigquery.access import Access
-from onefold_common.warehouse.bigquery.client import connect, patiently
+from onefold_common.warehouse.bigquery.client import PAGE_SIZE, connect, patiently
 from onefold_common.warehouse.bigquery.errors import Denied, Missing, plain_errors
 from onefold_common.warehouse.bigquery.names import Address, address
 from onefold_common.warehouse.bigquery.ownership import LABELS, is_ours
-
-PAGE_SIZE = 1000
 
 
 def list_datasets(access: Access) -> list[str]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 
 from google.auth.transport.requests import AuthorizedSession
 from google.cloud import bigquery
 
+from onefold_common.contracts.connections import Permission
 from onefold_common.errors import BadInput
 from onefold_common.warehouse.bigquery import roles
 from onefold_common.warehouse.bigquery.access import Access
@@ -27,16 +27,8 @@ from onefold_common.warehouse.bigquery.names import (
 _RESOURCE_MANAGER = "https://cloudresourcemanager.googleapis.com"
 
 
-@dataclass(frozen=True)
-class Permission:
-    name: str
-    role: str
-    resource: str
-    granted: bool | None  # None where Google has no way to say
-
-
-def check_permissions(access: Access, dataset: str, target: str | None = None) -> list[Permission]:
-    output = address(access.project, target or default_target(dataset))
+def check_permissions(access: Access, dataset: str) -> list[Permission]:
+    output = address(access.project, default_target(dataset))
     return check_addresses(access, address(access.project, dataset), output)
 
 
@@ -64,18 +56,18 @@ class _Check:
     def everything(self, source: Address, target: Address | None) -> Iterator[Permission]:
         project = f"project {self._access.project}"
         runs_jobs = _allowed(lambda: self._dry_run("SELECT 1"))
-        yield Permission(roles.RUN_JOBS, roles.JOB_USER, project, runs_jobs)
+        yield _permission(roles.RUN_JOBS, roles.JOB_USER, project, runs_jobs)
         for name, granted in self._on_source(source).items():
-            yield Permission(name, roles.DATA_VIEWER, f"dataset {source}", granted)
+            yield _permission(name, roles.DATA_VIEWER, f"dataset {source}", granted)
         if target is None:
             return
         outputs = [target, Address(target.project, internal_dataset(target.dataset))]
         found = {where: self._on_output(where, runs_jobs) for where in outputs}
         for where, permissions in found.items():
             for name, granted in (permissions or {}).items():
-                yield Permission(name, roles.DATA_EDITOR, f"dataset {where}", granted)
+                yield _permission(name, roles.DATA_EDITOR, f"dataset {where}", granted)
         if None in found.values():  # whoever creates a dataset owns it
-            yield Permission(roles.CREATE_DATASETS, roles.USER, project, self._creates_datasets())
+            yield _permission(roles.CREATE_DATASETS, roles.USER, project, self._creates_datasets())
 
     def _on_source(self, where: Address) -> dict[str, bool | None]:
         try:
@@ -138,3 +130,7 @@ def _allowed(attempt: Callable[[], None]) -> bool:
     except Denied:
         return False
     return True
+
+
+def _permission(name: str, role: str, resource: str, granted: bool | None) -> Permission:
+    return Permission(name=name, role=role, resource=resource, granted=granted)
