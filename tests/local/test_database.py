@@ -3,6 +3,7 @@ import pytest
 
 from onefold_common.errors import BadInput, UnreadableTable
 from onefold_common.warehouse.local.database import BLOCK_ROWS
+from onefold_common.warehouse.sql import query
 from tests.local.reading import describe, opened, read, write
 
 
@@ -100,3 +101,12 @@ def test_a_file_that_is_no_database(path):
     write(path, "id\n1\n")
     with pytest.raises(BadInput, match="cannot be opened as a DuckDB database"):
         describe(path, "t")
+
+
+def test_a_collation_makes_no_two_texts_equal(path):
+    execute(path, "CREATE TABLE t (id VARCHAR COLLATE NOCASE, city VARCHAR COLLATE NOACCENT)")
+    execute(path, "INSERT INTO t VALUES ('aB1', 'Forlì'), ('Ab1', 'Forli')")
+    with opened(path) as warehouse:
+        rows = warehouse.source.scan(warehouse.source.describe("t"))
+        counts = query("SELECT COUNT(DISTINCT id), COUNT(DISTINCT city) FROM @rows", rows=rows)
+        assert warehouse.rows(counts) == [(2, 2)]

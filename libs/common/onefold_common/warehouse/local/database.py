@@ -31,6 +31,7 @@ from onefold_common.warehouse.local.nodes import (
     no_rows,
     recent_parts,
     select_from,
+    stored,
     thinned,
     widened,
 )
@@ -168,7 +169,7 @@ class DatabaseSource:
         return not (hidden or self._relations[member].is_view)
 
     def _row(self, member: str) -> exp.Expr:
-        return call("row", *(column(c.name) for c in self._columns_of(member)))
+        return call("row", *map(stored, self._columns_of(member)))
 
     def _rows(self, member: str, table: SourceTable) -> exp.Select:
         values = fitted(table.columns, self._columns_of(member))
@@ -177,7 +178,7 @@ class DatabaseSource:
     def _blocks(self, member: str) -> list[tuple[Part, int]]:
         block = sql("DIV(rowid, @size)", size=BLOCK_ROWS) if self._has_row_ids(member) else sql("0")
         texts = [c for c in self._columns_of(member) if c.native_type == "VARCHAR"]
-        shifted = [realigned(column(text.name)) for text in texts]
+        shifted = [realigned(stored(text)) for text in texts]
         values = [
             block,
             sql("COUNT(*)"),

@@ -12,7 +12,7 @@ from onefold_common.warehouse.duckdb_columns import relation_columns
 from onefold_common.warehouse.duckdb_dialect import render
 from onefold_common.warehouse.fields import find_field
 from onefold_common.warehouse.protocol import LOAD_COLUMN, Source
-from onefold_common.warehouse.sql import column, named, query, sql
+from onefold_common.warehouse.sql import column, identifier, named, query, sql
 from onefold_common.warehouse.times import as_micros
 
 Connection = duckdb.DuckDBPyConnection
@@ -30,13 +30,21 @@ def cast(value: exp.Expr, native_type: str, *, safe: bool = False) -> exp.Expr:
     return (exp.TryCast if safe else exp.Cast)(this=value, to=spelled)
 
 
+def stored(held: Column) -> exp.Expr:
+    """Without any collation of its own, under which aB1 might equal Ab1."""
+    value = column(held.name)
+    if held.native_type != "VARCHAR":
+        return value
+    return exp.Collate(this=value, expression=identifier("binary"))
+
+
 def fitted(wanted: Sequence[Column], present: Sequence[Column]) -> list[exp.Expr]:
     """The `wanted` columns of a relation that may lack some, or hold them in a narrower type."""
     by_name = {found.name.lower(): found for found in present}
     values: list[exp.Expr] = []
     for target in wanted:
         found = by_name.get(target.name.lower())
-        value = column(found.name) if found else exp.null()
+        value = stored(found) if found else exp.null()
         same = found and found.native_type == target.native_type
         values.append(named(value if same else cast(value, target.native_type), target.name))
     return values
