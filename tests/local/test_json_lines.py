@@ -46,6 +46,16 @@ def test_an_object_used_as_a_map_stays_json(tmp_path):
     assert json.loads(read(tmp_path, "t")[299]["seen"]) == {"key299": 299}
 
 
+@pytest.mark.parametrize("later", ["t/a.jsonl", "t/b.jsonl"])
+def test_an_object_can_be_entered_though_other_rows_hold_something_else(tmp_path, later):
+    write_rows(tmp_path / "t/a.jsonl", {"n": 1, "user": {"id": "u1"}})
+    known = describe(tmp_path, "t")
+    with (tmp_path / later).open("a") as file:
+        file.write('{"n": 2, "user": []}\n{"n": 3, "user": ""}\n')
+    assert describe(tmp_path, "t", known).columns[1].type == "json"
+    assert [json.loads(row["user"]) for row in read(tmp_path, "t", known)] == [{"id": "u1"}, [], ""]
+
+
 def test_no_value_becomes_a_name(tmp_path):
     write_rows(tmp_path / "t.jsonl", {"n": 1, "opened": {"anna@x.it": 2}})
     assert "anna" not in describe(tmp_path, "t").model_dump_json()
@@ -88,6 +98,7 @@ def test_json_files_are_tables_only_if_they_hold_rows(tmp_path):
         ('{"id": "secret", "id": 2}', "line 3, has a key twice"),
         pytest.param('{"a":' * 3000 + "1" + "}" * 3000, "nested too deeply", id="deep"),
         ('{"secret@x.it": 1}', "looks like a value"),
+        (r'{"id": "secret \ud83d"}', "line 3, holds half of an escaped character"),
         ('{"ID": "secret"}', "two that differ only in case"),
     ],
 )

@@ -1,6 +1,7 @@
 """Files of JSON objects, a line each or in one array: how DuckDB reads them, and their faults."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,17 +14,18 @@ from onefold_common.errors import BadInput
 from onefold_common.warehouse.local.formats import FILE_INDEX, broken
 from onefold_common.warehouse.local.listing import File
 from onefold_common.warehouse.local.nodes import Connection, call, fetch, select_from
-from onefold_common.warehouse.local.structure import Structure
+from onefold_common.warehouse.local.structure import Structure, with_objects
 from onefold_common.warehouse.local.text import lines
 from onefold_common.warehouse.sql import column, query
 
 REMEDY = "Write one JSON object a line."
-_STRING_OR_NUMBER = r'"((?:[^"\\]|\\.)*)"|(-?\d[-+.\deE]*)'
+_STRING = r'"((?:[^"\\]|\\.)*)"'
+_STRING_OR_NUMBER = rf"{_STRING}|(-?\d[-+.\deE]*)"
 # Merging structures is slow, so one row stands for all that are built alike.
 _STRUCTURE = """
-    SELECT json_group_structure(example), SUM(alike)
-    FROM (SELECT ANY_VALUE(t.json) AS example, COUNT(*) AS alike
-          FROM @objects AS t GROUP BY json_structure(t.json))"""
+    SELECT json_group_structure(example), SUM(alike), list_distinct(flatten(ARRAY_AGG(@keys)))
+    FROM (SELECT json_structure(t.json) AS built, ANY_VALUE(t.json) AS example, COUNT(*) AS alike
+          FROM @objects AS t GROUP BY 1)"""
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,11 @@ class JsonFiles:
     def structure(self, connection: Connection) -> tuple[Structure, int]:
         """With the number of rows."""
         objects = exp.Table(this=self._reader("read_json_objects"))
-        ((found, rows),) = fetch(connection, query(_STRUCTURE, objects=objects))
-        return json.loads(found or "{}"), rows or 0
+        object_keys = call("regexp_extract_all", column("built"), rf"{_STRING}:\{{", 1)
+        summary = query(_STRUCTURE, objects=objects, keys=object_keys)
+        ((found, rows, keys),) = fetch(connection, summary)
+        names = {json.loads(f'"{key}"') for key in keys or ()}
+        return with_objects(json.loads(found or "{}"), names), rows or 0
 
     def relation(self, types: dict[str, str], written: Sequence[str]) -> exp.Expr:
         """In the `written` columns, a number that is read as text keeps its digits."""
@@ -104,5 +109,7 @@ def _check_lines(file: File) -> None:
             raise broken(file, "is not valid JSON", REMEDY, number) from None
         if not isinstance(row, tuple):
             raise broken(file, "is not a JSON object", REMEDY, number)
+        if re.search("[\ud800-\udfff]", json.dumps(row, ensure_ascii=False)):
+            raise broken(file, "holds half of an escaped character", "Remove it.", number)
         if len(dict(row)) < len(row):
             raise broken(file, "has a key twice", "Keep one of them.", number)

@@ -1,6 +1,6 @@
 """The structure of JSON values as DuckDB reports it: a type's name, [item] or {key: member}."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from onefold_common.warehouse.duckdb_dialect import render
@@ -25,13 +25,28 @@ def merged(left: Structure, right: Structure) -> Structure:
         return right
     if right == "NULL":
         return left
-    if _OPAQUE in (left, right):
+    if _OPAQUE in (left, right) or isinstance(left, dict) or isinstance(right, dict):
         return _OPAQUE
     if WRITTEN in (left, right):
         return WRITTEN
     if left in NUMBERS and right in NUMBERS:
         return max(left, right, "HUGEINT", key=NUMBERS.index)
     return "JSON"
+
+
+def with_objects(structure: Structure, keys: Collection[str]) -> Structure:
+    """Of members that hold several types, those of these `keys` stay JSON, so a path can enter.
+
+    Many programs write `[]`, `""` or `false` for an object that is missing.
+    """
+    if isinstance(structure, list):
+        return [with_objects(structure[0], keys)]
+    if not isinstance(structure, dict):
+        return structure
+    return {
+        key: _OPAQUE if member == "JSON" and key in keys else with_objects(member, keys)
+        for key, member in structure.items()
+    }
 
 
 def bounded(structure: Structure, depth: int = 1) -> Structure:
