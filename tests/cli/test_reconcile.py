@@ -106,12 +106,13 @@ def test_dates_that_read_either_way_are_kept_as_written_and_pointed_out(onefold,
     assert select("t.duckdb", "SELECT min(ordered_at) FROM orders_bpp") == [("01/02/2026",)]
 
 
-def test_a_first_run_that_fails_among_the_events_leaves_no_target(onefold, shop):
+def test_a_damaged_page_of_events_leaves_no_target(onefold, shop):
     orders = shop / "orders.parquet"
     write_parquet(orders, f"FROM '{shop}/orders.csv'")
     (shop / "orders.csv").unlink()
     orders.write_bytes(b"PAR1" + b"\xff" * 40 + orders.read_bytes()[44:])
     assert_refused(onefold, (*CONFIGURED, "--first", "--as-of", "2026-03-04"), "table orders")
+    assert_refused(onefold, RECONCILE, "table orders")
 
 
 def test_a_missing_column_is_refused_for_a_new_target(onefold, shop):

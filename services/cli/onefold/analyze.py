@@ -7,7 +7,6 @@ from onefold.draft_summary import draft_summary
 from onefold.places import opened
 from onefold.terminal import Step, complain, progress, say, say_json
 from onefold_common.contracts.configuration import Configuration
-from onefold_common.errors import UnreadableTable
 from onefold_common.warehouse.protocol import Warehouse
 
 
@@ -40,24 +39,10 @@ def drafted(warehouse: Warehouse, show: Callable[[Step], None]) -> Configuration
 
         configure_logging("warning")
         labeller = labeller_from(read_settings())
-    configuration = analysis.analyze(warehouse, labeller=labeller, on_progress=show)
-    if all(table.skipped for table in configuration.tables):
-        _require_a_readable_table(warehouse)
-    return configuration
+    return analysis.analyze(warehouse, labeller=labeller, on_progress=show)
 
 
 def warn_of_skips(configuration: Configuration) -> None:
     for skipped in configuration.tables:
         if skipped.skipped:
             complain(f"warning: {skipped.name} was not analysed. {skipped.skipped}")
-
-
-def _require_a_readable_table(warehouse: Warehouse) -> None:
-    faults = []
-    for name in warehouse.source.tables():
-        try:
-            warehouse.source.describe(name)
-            return
-        except UnreadableTable as fault:
-            faults.append(fault)
-    raise faults[0]

@@ -1,6 +1,7 @@
 """`onefold reconcile`."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -120,10 +121,9 @@ def _draft(warehouse: Warehouse, source: str, show: Callable[[Step], None]) -> C
     # Nobody reviews this draft, and it is kept: a broken file must not drop out of it unseen.
     for skipped in configuration.tables:
         if skipped.skipped and Path(source).is_dir():
-            try:
-                warehouse.source.describe(skipped.name)
-            except NotATable:
-                continue
+            with suppress(NotATable):
+                if warehouse.source.describe(skipped.name).rows:
+                    raise BadInput(f"The table {skipped.name} cannot be read. {skipped.skipped}")
     if not configuration.used_tables:
         raise BadInput(
             f"No table in {source} seems to identify a person.",
