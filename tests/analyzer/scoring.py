@@ -2,7 +2,7 @@
 
 from benchmarks.shop.score_analysis import decisions
 from onefold_analyzer.analysis import analyze
-from onefold_common.contracts.checks import blockers
+from onefold_common.contracts.checks import SourceIndex, blockers
 from onefold_common.warehouse.opening import open_warehouse
 from tests.analyzer import synthetic
 
@@ -36,8 +36,7 @@ def table(configuration, name):
 
 
 def field(configuration, path):
-    owner, name = configuration.split_source(path)
-    return next(field for field in owner.fields if field.name == name)
+    return SourceIndex(configuration).find(path)[1]
 
 
 def identifiers(configuration):

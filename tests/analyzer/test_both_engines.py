@@ -56,6 +56,9 @@ def test_identifiers_are_found_in_floats_hashes_arrays_lists_and_json(engine):
         ("orders", "event", "x3"),
     ]
     assert "100% of its values also occur in customers.id." in field(drafted, "orders.x1").evidence
+    assert field(drafted, "orders.x1").evidence[0] == (
+        "100% of the rows that it pairs with customers agree on x2."
+    )
 
 
 @pytest.fixture
@@ -85,7 +88,7 @@ def test_each_statement_is_estimated_and_capped_and_nothing_is_written(shop):
     jobs = queries_since(shop, start)
     run = [job["query"] for job in jobs if not job.get("dryRun")]
     estimated = {job["query"]["query"] for job in jobs if job.get("dryRun")}
-    assert 0 < len(run) <= 2 + 8  # one a table, and a few for all of them
+    assert 0 < len(run) <= 2 + 10  # one a table, and a few for all of them
     for statement in run:
         assert statement["query"] in estimated
         assert 0 < int(statement["maximumBytesBilled"]) <= max(TABLE_BYTES, COMPARISON_BYTES)

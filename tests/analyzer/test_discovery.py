@@ -84,9 +84,9 @@ gates 500 event
 
 
 def test_a_new_column_is_added_and_a_new_type_takes_a_free_name(discover):
-    grown = discover(
-        BEFORE.replace("placed_at:time", "placed_at:time tel:phone email:ref(crm.mail) n:int")
-    )
+    wider = "buyer:ref(book.code) placed_at:time tel:ref(book.tel) email:ref(book.mail) n:int"
+    book = "book 100 hidden\n  code:one(crm.code) mail:one(crm.mail) tel:phone"
+    grown = discover(BEFORE.replace("buyer:ref(crm.code) placed_at:time", wider) + book)
     assert [f.name for f in table(grown, "orders").fields] == [
         "buyer", "placed_at", "tel", "email", "n"
     ]  # fmt: skip

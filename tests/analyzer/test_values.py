@@ -56,6 +56,43 @@ def test_the_engine_can_read_the_drafted_time_column(analysed, tmp_path, spellin
     assert (count, first) == (200, "2026-01-13")
 
 
+@pytest.mark.parametrize("first_day", [46035, 2461054], ids=["spreadsheet", "Julian"])
+def test_day_numbers_are_times_only_under_a_name_for_a_date(analysed, tmp_path, first_day):
+    days = f"{first_day} + i"
+    draft = analysed(
+        sales=f"SELECT {WHO} AS a, {days} AS sold_date_sk FROM range(200) AS t(i)",
+        pay=f"SELECT {WHO} AS a, {days} AS b FROM range(200) AS t(i)",
+    )
+    assert [t.time_column for t in draft.tables] == [None, "sold_date_sk"]
+    first = query("SELECT CAST(DATE(@t) AS STRING)", t=as_timestamp(sql(str(first_day)), "integer"))
+    with open_warehouse(str(tmp_path / "source.duckdb")) as warehouse:
+        assert warehouse.rows(first) == [("2026-01-13",)]
+
+
+@pytest.mark.parametrize(("in_ten", "kept"), [(10, True), (7, False)])
+def test_a_recipient_must_be_the_buyer_on_nearly_every_row(analysed, in_ten, kept):
+    whose = f"IF(HASH(i) % 10 < {in_ten}, i % 200, HASH(i, 1) % 200)"
+    draft = analysed(
+        customers="SELECT i + 1 AS id, i || 'p@mail.example' AS email FROM range(200) AS t(i)",
+        orders=f"""SELECT i % 200 + 1 AS customer_id, {whose} || 'p@mail.example' AS recipient,
+                          {WHEN} AS created_at FROM range(2000) AS t(i)""",
+    )
+    assert ("orders.recipient" in identifiers(draft)["email"]) == kept
+
+
+def test_ids_with_a_dot_link_and_names_with_punctuation_read_well(analysed):
+    member = "(10 + i % 200 // 20) || '.' || (1 + i % 20)"
+    draft = analysed(
+        members=f"""SELECT {member} AS "Member No.", i || 'p@mail.example' AS "E-mail Address"
+                    FROM range(200) AS t(i)""",
+        repairs=f"SELECT {member} AS member, {WHEN} AS t FROM range(500) AS t(i)",
+    )
+    assert {"members.Member No.", "repairs.member"} in identifiers(draft).values()
+    evidence = field(draft, "repairs.member").evidence
+    assert "100% of its values also occur in members.Member No." in evidence
+    assert field(draft, "members.E-mail Address").label == "Email address"
+
+
 def test_dates_that_could_be_read_either_way_are_pointed_out(analysed):
     dates = "(1 + i % 12) || '/' || (1 + i % 7) || '/2026'"
     log = table(analysed(log=f"SELECT {WHO} AS a, {dates} AS b FROM range(200) AS t(i)"), "log")

@@ -8,6 +8,7 @@ from functools import lru_cache
 _BOUNDARY = re.compile(
     r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)"
 )
+_E_MAIL = re.compile(r"(?i)(?<![^\W_])(e)-mail")
 
 
 @lru_cache(maxsize=65_536)
@@ -18,7 +19,7 @@ def words(name: str) -> tuple[str, ...]:
 
 
 def words_as_written(name: str) -> list[str]:
-    return [word for word in _BOUNDARY.split(name) if word]
+    return [word for word in _BOUNDARY.split(_E_MAIL.sub(r"\1mail", name)) if word]
 
 
 def listed(names: Sequence[str], at_most: int = 4) -> str:

@@ -1,7 +1,7 @@
 """A reading of the dataset, written out as a configuration."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain, count
 
 from onefold_analyzer.facts import Facts, FieldFacts, TableFacts
@@ -11,6 +11,7 @@ from onefold_analyzer.reasoning.contacts import Channel
 from onefold_analyzer.reasoning.groups import Group
 from onefold_analyzer.reasoning.reading import Reading
 from onefold_analyzer.reasoning.tables import Classification
+from onefold_analyzer.vocabulary.names import steps
 from onefold_common.contracts.configuration import Configuration, IdentifierType, Table, TableField
 from onefold_common.words import listed, words
 
@@ -43,7 +44,7 @@ def draft(facts: Facts, reading: Reading, wordings: Mapping[FieldFacts, Wording]
         tables = list(dict.fromkeys(claim.field.table.title for claim in uses[kind]))
         spread = f"It connects {listed(tables)}." if tables[1:] else f"Only {tables[0]} has it."
         types[kind] = made.model_copy(
-            update={"suggested_role": made.role, "evidence": (*made.evidence, spread)}
+            update={"suggested_role": made.role, "evidence": _sentences([*made.evidence, spread])}
         )
     return Configuration(
         default_phone_region=facts.region,
@@ -64,7 +65,7 @@ def _type(group: Group, claims: list[Claim], reading: Reading, taken: set[str]) 
     meaning = reading.meanings[group]
     fields = sorted((claim.field for claim in claims), key=lambda field: field not in group.homes)
     first = fields[0]
-    leaf, path = words(first.path.name.split(".")[-1]), words(first.path.name)
+    leaf, path = words(steps(first.path.name)[-1]), words(first.path.name)
     choices: list[tuple[str, ...]]
     if meaning.format == "ga_client_id":
         choices = [("ga", "client", "id")]
@@ -122,7 +123,7 @@ def _table(
         if table.source and (table.sampled or table.source.rows is not None)
         else None,
         skipped=table.skipped,
-        evidence=tuple(reasons),
+        evidence=_sentences(reasons),
         doubtful=found.doubtful or bool(table.skipped) or bool(time and time.ambiguous),
     )
 
@@ -139,10 +140,15 @@ def _field(
         label=wording.label,
         description=wording.description,
         visible=not field.name.has("secret", "loaded") or bool(identifier_type),
-        evidence=verdict.reasons if verdict else (),
+        evidence=_sentences(verdict.reasons) if verdict else (),
         doubtful=bool(verdict and verdict.doubtful),
         looks_shared=bool(identifier_type and claim and claim.role != "object" and _crowded(field)),
     )
+
+
+def _sentences(evidence: Iterable[str]) -> tuple[str, ...]:
+    """One that ends in a name such as `Member No.` needs no second full stop."""
+    return tuple(said[:-1] if said.endswith("..") else said for said in evidence)
 
 
 def _crowded(field: FieldFacts) -> bool:

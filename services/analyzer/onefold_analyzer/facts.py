@@ -32,12 +32,15 @@ class FieldFacts:
     characters: int = 0
     low: int | None = None  # of the number that values end in; of the year, for dates
     high: int | None = None
+    at_one_domain: float = 0  # the share of its email addresses at the commonest domain
     singles_in_table: float | None = None  # measured over all rows, where a sample would mislead
 
     @cached_property
     def name(self) -> Name:
         """In `customer_addresses`, a bare `parent_id` is read as `customer_id`."""
         name, table = read_name(self.path.name), self.table.name
+        if name.terms[1:] and name.terms[0].word == self.table.prefix:
+            name = Name((name.segments[0][1:], *name.segments[1:]))
         if name.has("upward") and len(name.nouns) == 1 and table.noun == "satellite":
             holder = Name((table.nouns[1:2],))
             named = (read_name(other.path.name).concept for other in self.table.fields)
@@ -101,6 +104,12 @@ class FieldFacts:
         return 0 < self.kinds.total() <= 6 and self.hints["flag"] >= max(self.examined, 1)
 
     @property
+    def spells_days(self) -> bool:
+        """Whether its numbers are YYYYMMDD. A counter would not skip from month to month."""
+        months = (self.high or 0) - (self.low or 0) > 100
+        return self.hinted("time") >= 0.9 and 7.5 < self.length < 8.5 and months
+
+    @property
     def counts_rows(self) -> bool:
         """Whether its numbers run 1, 2, 3… with hardly a gap."""
         if self.kind not in NUMBERED or not self.unique or self.low is None or self.high is None:
@@ -118,8 +127,23 @@ class TableFacts:
     unreadable: bool = False
 
     @cached_property
+    def whole_name(self) -> Name:
+        return read_name(self.title.replace(".", "_"))
+
+    @cached_property
     def name(self) -> Name:
-        return read_name(self.title.replace(".", "_")).known_part
+        return self.whole_name.known_part
+
+    @property
+    def topics(self) -> frozenset[str]:
+        return self.whole_name.topics
+
+    @cached_property
+    def prefix(self) -> str | None:
+        """An unknown word that most of its columns start with, and so tells none from another."""
+        firsts = (read_name(column.path.name).terms[:1] for column in self.fields)
+        unknown = Counter(first[0].word for first in firsts if first and not first[0].senses)
+        return next((w for w, n in unknown.items() if n >= max(0.7 * len(self.fields), 3)), None)
 
     @property
     def rows(self) -> int:
@@ -147,25 +171,34 @@ class Overlap:
 
 
 @dataclass(frozen=True)
-class Agreement:
-    """Of the rows that two key columns pair up, how many have the same email address."""
+class Tally:
+    """Of the values of one column that could be checked, how many had the expected one beside."""
 
-    email: FieldFacts
-    parents_email: FieldFacts
-    pairs: int
-    agreeing: int
+    cases: int = 0
+    same: float = 0  # a value counts by the share of its rows that had it
+
+    @property
+    def share(self) -> float:
+        return self.same / max(self.cases, 1)
+
+    @property
+    def telling(self) -> bool:
+        return self.cases >= 3
+
+    @property
+    def proves(self) -> bool:
+        return self.telling and self.share >= 0.85
 
     @property
     def confirms(self) -> bool:
-        return self.pairs >= 3 and self.agreeing >= 0.5 * self.pairs
+        return self.telling and self.share >= 0.5
 
     @property
     def refutes(self) -> bool:
-        return self.pairs >= 3 and self.agreeing <= 0.05 * self.pairs
+        return self.telling and self.share <= 0.2
 
 
 Pair = tuple[FieldFacts, FieldFacts]
-Witnessed = Pair  # a key, and an email column beside it
 _NO_OVERLAP = Overlap()
 
 
@@ -173,7 +206,11 @@ _NO_OVERLAP = Overlap()
 class Facts:
     tables: list[TableFacts]
     overlaps: dict[FieldFacts, dict[FieldFacts, Overlap]] = field(default_factory=dict)
-    agreements: dict[Pair, list[Agreement]] = field(default_factory=dict)
+    witnesses: dict[TableFacts, list[FieldFacts]] = field(default_factory=dict)  # cross-checked
+    # These three are about two columns of one table.
+    steadiness: dict[Pair, Tally] = field(default_factory=dict)
+    agreements: dict[Pair, dict[Pair, Tally]] = field(default_factory=dict)  # with another table's
+    apart: set[Pair] = field(default_factory=set)  # never filled on the same row
     uncompared: set[TableFacts] = field(default_factory=set)  # not searched in full
     region: str | None = None
 
@@ -187,3 +224,7 @@ class Facts:
     def shared(self, one: FieldFacts, other: FieldFacts) -> float:
         """The share of values in common, from whichever side has more of them."""
         return max(self.overlap(one, other).share, self.overlap(other, one).share)
+
+    def steady(self, one: FieldFacts, other: FieldFacts) -> Tally:
+        """Whether rows that repeat a value of `one` repeat their value of `other` too."""
+        return self.steadiness.get((one, other), Tally())

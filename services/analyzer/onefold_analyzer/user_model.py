@@ -3,6 +3,7 @@
 from onefold_analyzer.facts import Facts, FieldFacts
 from onefold_analyzer.labels.rules import label
 from onefold_analyzer.reasoning.reading import Reading
+from onefold_common.contracts.checks import SourceIndex
 from onefold_common.contracts.configuration import Configuration, Rule, Table, TableField, UserField
 from onefold_common.contracts.user_model import consent_rule, fold_user_model, plain_name
 
@@ -37,18 +38,13 @@ def user_model(drafted: Configuration, facts: Facts, reading: Reading) -> tuple[
     folded = fold_user_model(
         drafted.model_copy(update={"tables": tuple(ranked)}), name_of, consent_of
     )
+    sources = SourceIndex(drafted)
     return tuple(
         field
-        if field.name == plain_name(TableField(name=_column(drafted, field)))
+        if field.name == plain_name(TableField(name=sources.split(field.sources[0])[1]))
         else field.model_copy(update={"label": label(field.name)})
         for field in folded
     )
-
-
-def _column(drafted: Configuration, field: UserField) -> str:
-    source = drafted.split_source(field.sources[0])
-    assert source
-    return source[1]
 
 
 def _is_clutter(field: FieldFacts, reading: Reading) -> bool:
@@ -71,6 +67,6 @@ def _meaning(found: FieldFacts, field: TableField) -> tuple[str, ...]:
                 concept = "full_name"  # `nome` is either
             if concept and concept not in _VAGUE_CONCEPTS:
                 return kind, concept
-    if terms and all(term.senses.keys() & {"moment", "day", "changed"} for term in terms):
+    if terms and all(term.senses.keys() & {"moment", "changed"} for term in terms):
         return ("changed",) if found.name.has("changed") else ()
     return ()

@@ -6,7 +6,7 @@ from onefold_common.contracts.columns import DataType
 from onefold_common.warehouse.sql import sql
 
 # A number's size tells its unit. The ranges meet nowhere between 1973 and 5138.
-# The smallest are a spreadsheet's days, from 1970 (25569) to 2099.
+# The smallest are a spreadsheet's days and Julian days, from 1970 (25569, 2440588) to 2099.
 _FROM_NUMBER = """
     CASE WHEN @n BETWEEN 100000000000000 AND 99999999999999999 THEN @n
          WHEN @n > 99999999999999999 THEN DIV(@n, 1000)
@@ -16,6 +16,7 @@ _FROM_NUMBER = """
          WHEN @n BETWEEN 19000101 AND 21991231
              THEN UNIX_MICROS(SAFE.PARSE_TIMESTAMP('%Y%m%d', CAST(@n AS STRING)))
          WHEN @n >= 100000000 THEN @n * 1000000
+         WHEN @n BETWEEN 2440588 AND 2488069 THEN (@n - 2440588) * 86400000000
          WHEN @n BETWEEN 25569 AND 73050 THEN (@n - 25569) * 86400000000 END"""
 
 _FROM_FRACTION = """

@@ -60,6 +60,6 @@ def _text(field: FieldFacts) -> exp.Expr:
     text = field.path.text("_row")
     if field.path.repeated:
         return _least(text)
-    if field.path.type in ("float", "decimal"):
+    if field.path.type in ("float", "decimal") and not field.name.leaf.is_a_date:
         return sql(_FRACTION, value=field.path.value("_row"), text=text)
     return text

@@ -21,6 +21,11 @@ _DAY, _MONTH, _YEAR = r"(?:1[3-9]|2\d|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:19|20
 _LAST_YEAR = rf"(?:[-/.]{_YEAR}|/\d\d)"  # `1.2.10` is a version
 _MONTH_NAME = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _EXTENSION = r"(?: ?(?:x|ext\.?) ?\d+)?"
+_AMOUNT = r"-?\d+(?:[., ]\d{3})*(?:[.,]\d\d?)?"
+_MONEY = (
+    rf"[-(]?(?:[A-Z]{{0,2}}\p{{Sc}} ?{_AMOUNT}|{_AMOUNT}\p{{Zs}}?[\p{{Sc}}%]"
+    r"|\d{1,3}(?:,\d{3}\.|\.\d{3},)\d\d)\)?"
+)
 
 # The first that fits wins.
 _KINDS = {
@@ -30,7 +35,7 @@ _KINDS = {
     "digest": r"[0-9a-fA-F]{64}",
     "uuid": r"\{?[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\}?",
     "ga": r"(?:GA\d\.\d+(?:-\d+)?\.)?\d{4,12}\.\d{10}",
-    "fraction": r"-?\d*[.,]\d+(?:[eE][-+]?\d+)?",
+    "fraction": rf"-?\d*[.,]\d+(?:[eE][-+]?\d+)?|{_MONEY}",
     "phone": rf"'?(?:\+ ?[1-9][-\d ()./]{{7,19}}|(?:1[-. ])?\(\d{{2,5}}\) ?\d[-\d .]{{5,11}}"
     rf"|(?:1[-. ])?[2-9]\d\d[-. ]\d{{3}}[-. ]\d{{4}}|0\d(?:[-. ]\d\d){{4}}"
     rf"|0[1-9]\d{{0,3}}[ /]\d{{3,8}}(?: \d{{2,4}}){{0,2}}){_EXTENSION}",
@@ -48,6 +53,7 @@ _KINDS = {
     "word": r"\S{1,100}",
 }
 _EPOCH = r"(?:9[5-9]|1\d\d|2[01]\d)\d{7}(?:\d{3}){0,3}(?:\.\d+)?"  # from 2000 on
+_DAY_NUMBER = r"(?:[34]|24[4-7])\d{4}(?:\.\d+)?"  # a spreadsheet's serial day, or a Julian day
 _COMPACT_DAY = rf"{_YEAR}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:[0-2]\d[0-5]\d[0-5]\d)?"
 
 # Every character that is not plain punctuation is masked, whatever its script.
@@ -125,6 +131,7 @@ def _hint() -> exp.Expr:
     """What more a value of each kind may say."""
     lists = read_list("values")
     flag, time = {"flag": f"(?i:{'|'.join((*YES, *NO))})"}, {"time": f"{_EPOCH}|{_COMPACT_DAY}"}
+    days = {"day_number": _DAY_NUMBER}
     name = {"given_name": rf"{_any_of(lists['given_names'])}(?: \D+)?"}
     prefixes = {
         kind: _prefixed(letters, lists["salesforce"].get(kind))
@@ -132,8 +139,8 @@ def _hint() -> exp.Expr:
     }
     by_kind = {
         "junk": flag,
-        "integer": flag | time,
-        "fraction": time,
+        "integer": flag | time | days,
+        "fraction": time | days,
         "email": {"office": f"{_any_of(lists['office_mailboxes'])}([-._0-9][^@]*)?@.*"},
         "uuid": {"minted": _uuid_of("1467"), "hashed": _uuid_of("35")},
         "word": flag | name | prefixes,

@@ -48,7 +48,7 @@ _PAIRS = """
 
 def compare(facts: Facts, values: exp.Query, probing: Sequence[FieldFacts], budget: Budget) -> None:
     """Fill in `facts.overlaps`. Tables not searched in full go to `facts.uncompared`."""
-    spelling = Spelling(any(field.kind == "digest" for field in probing), facts.region)
+    spelling = Spelling.of(facts)
     probes = budget.store("probes", spelling.probes(values, probing))
     probed = list(filter(is_worth_searching, probing))
     searches = _affordable(probed, spelling, facts, budget)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from onefold_analyzer.facts import NUMBERED, FieldFacts
+from onefold_analyzer.facts import NUMBERED, Facts, FieldFacts
 from onefold_analyzer.measuring.cells import cells
-from onefold_analyzer.reasoning.candidates import could_be_dialled, is_phone
+from onefold_analyzer.reasoning.candidates import could_be_dialled, is_comparable, is_phone
 from onefold_common.identifiers.normalise import normalised
 from onefold_common.warehouse.sql import query, sql, union_all
 
@@ -35,6 +35,11 @@ class Spelling:
     hashing: bool  # some column holds hashes, so plain emails and phones are hashed to meet them
     region: str | None
 
+    @classmethod
+    def of(cls, facts: Facts) -> "Spelling":
+        digests = (field for field in facts.fields if field.kind == "digest")
+        return cls(any(map(is_comparable, digests)), facts.region)
+
     def probes(self, values: exp.Query, fields: Sequence[FieldFacts]) -> exp.Query:
         """Each examined value, and a near miss of it, to show how often chance finds one."""
         numbers = defaultdict(list)
@@ -53,7 +58,7 @@ class Spelling:
     def haystack(self, rows: exp.Query, fields: Sequence[FieldFacts]) -> exp.Query:
         """`field` and `value` for every value of `fields`, in one pass over `rows`."""
         if not any(field.path.repeated for field in fields):
-            return cells(rows, {field.number: self._value(field) for field in fields})
+            return cells(rows, {field.number: self.value(field) for field in fields})
         return query(
             "SELECT field, item AS value FROM @lists AS t CROSS JOIN UNNEST(t.value) AS item",
             lists=cells(rows, {field.number: self._values(field) for field in fields}),
@@ -83,12 +88,12 @@ class Spelling:
             variants += [(_spelled("hashed", number), True), (_spelled("hashed", bare), True)]
         return variants
 
-    def _value(self, field: FieldFacts) -> exp.Expr:
-        return _spelled(self._form(field), field.path.text("_row"))
+    def value(self, field: FieldFacts, dialled: bool = False) -> exp.Expr:
+        return _spelled("phone" if dialled else self._form(field), field.path.text("_row"))
 
     def _values(self, field: FieldFacts) -> exp.Expr:
         if not field.path.repeated:
-            return sql("[COALESCE(@value, '')]", value=self._value(field))
+            return sql("[COALESCE(@value, '')]", value=self.value(field))
         return sql(
             "ARRAY(SELECT COALESCE(@value, '') FROM UNNEST(@items) AS _each)",
             value=_spelled(self._form(field), exp.column("_each")),

@@ -8,16 +8,16 @@ from sqlglot import exp
 
 from onefold_analyzer.facts import Facts, FieldFacts, TableFacts
 from onefold_analyzer.measuring import kinds
-from onefold_analyzer.measuring.agreements import cross_check
 from onefold_analyzer.measuring.budget import COMPARISON_BYTES, GIB, TABLE_BYTES, Budget
 from onefold_analyzer.measuring.cells import SAMPLE_ROWS, batches
 from onefold_analyzer.measuring.digest import digest, is_readable, row_counter
+from onefold_analyzer.measuring.domains import count_domains
 from onefold_analyzer.measuring.inner_keys import inner_fields
 from onefold_analyzer.measuring.overlaps import compare
+from onefold_analyzer.measuring.pairings import cross_check
 from onefold_analyzer.measuring.region import phone_region
 from onefold_analyzer.progress import Reporter
 from onefold_analyzer.reasoning import candidates
-from onefold_analyzer.reasoning.contacts import worth_cross_checking
 from onefold_common.contracts.checks import in_short
 from onefold_common.errors import BadInput, OverBudget, UnreadableTable
 from onefold_common.warehouse.fields import fields
@@ -116,5 +116,5 @@ class Survey:
         except OverBudget:
             facts.uncompared |= set(facts.tables)
         with suppress(OverBudget, BadInput):  # a second opinion, which the draft can lack
-            if pairs := worth_cross_checking(facts):
-                cross_check(facts, pairs, budget)
+            count_domains(facts, values, budget)
+            cross_check(facts, budget)

@@ -1,10 +1,11 @@
 """What two columns' names say for or against a link."""
 
-from onefold_analyzer.facts import FieldFacts
+from onefold_analyzer.facts import FieldFacts, TableFacts
 from onefold_analyzer.reasoning.candidates import IDENTIFYING_NOUNS
 from onefold_analyzer.reasoning.evidence import Case
 from onefold_analyzer.reasoning.keys import Keys
 from onefold_analyzer.vocabulary.names import same_stem
+from onefold_common.words import words
 
 _ABOUT_PEOPLE = ("person", "staff", "other", "party", "document")
 _SHARED_KINDS = {"person": "people", "staff": "staff", "device": "devices"}
@@ -19,6 +20,7 @@ def weigh(case: Case, child: FieldFacts, parent: FieldFacts, keys: Keys) -> bool
         case.add(10 if name.has("key") else 7, f"Its name points to {what}.")
         case.add(3 if name.spelling == parent.name.spelling else 0)
         case.add(3 * len(ours.topics & theirs.topics - {name.concept}))  # `crm_customer_id`
+        case.add(3 * bool(child.table.topics & parent.table.topics - theirs.concepts))
         return True
     if name.concept is None and name.topics & theirs.topics:  # a system's name: `crm_id`
         case.add(9, f"Its name points to {parent.title}.")
@@ -32,6 +34,33 @@ def weigh(case: Case, child: FieldFacts, parent: FieldFacts, keys: Keys) -> bool
     return False
 
 
+def extends(one: TableFacts, other: TableFacts, keys: Keys) -> bool:
+    """Whether one's name only adds to the other's. Two tables of orders count theirs apart."""
+    nested = one.topics <= other.topics or other.topics <= one.topics
+    lists = all(keys.subjects[table].kind == keys.subjects[one].kind for table in (one, other))
+    return not lists or (nested and keys.subjects[one].kind not in ("deal", "event"))
+
+
+def may_be_another_systems(child: FieldFacts, parent: FieldFacts) -> bool:
+    """`legacy_customer_id`, or `customer_id` in `zendesk_tickets`, beside `shopify_customers`."""
+    known = {*parent.name.spelling, *parent.table.topics}
+    qualifiers = [
+        t for t in child.name.terms if not t.senses or t.senses.keys() & {"system", "copy"}
+    ]
+    if parent.table.name.has("system"):
+        qualifiers += [term for term in child.table.name.terms if "system" in term.senses]
+    return child.name.noun != "unknown" and any(term.word not in known for term in qualifiers)
+
+
+def points_to_several_tables(child: FieldFacts) -> bool:
+    """`owner_id` does, beside an `owner_type` that says which."""
+    return child.name.noun not in (None, "person") and any(
+        field.name.concept == "category" and child.name.concept in field.name.topics
+        for field in child.table.fields
+        if field.kind == "word" and field.distinct > 1
+    )
+
+
 def _breaks_the_custom(child: FieldFacts) -> bool:
     """Where a table calls its keys keys, a number that it does not call one likely measures."""
     called = sum(field.name.has("key") for field in child.table.fields)
@@ -40,7 +69,12 @@ def _breaks_the_custom(child: FieldFacts) -> bool:
 
 def _points_to(child: FieldFacts, parent: FieldFacts, keys: Keys) -> bool:
     name, concepts = child.name, keys.referents[parent].concepts
-    if name.concept is None or name.noun in ("other", "party"):
+    if name.concept is None:  # `bp_no` says nothing, but says it twice
+        said = words(child.path.name)
+        short = len(said) > len(name.terms) > 0 and all(map(str.isalpha, said))
+        same = said == words(parent.path.name) and child not in keys.own
+        return short and same and parent in keys.own
+    if name.noun in ("other", "party"):
         return False
     counts_its_own = child.counts_rows and child in keys.own and name.noun not in IDENTIFYING_NOUNS
     if counts_its_own and name.concept != parent.table.name.concept:

@@ -1,10 +1,10 @@
 """What two columns' values say for or against a link."""
 
 from math import log2
+from typing import Literal
 
 from onefold_analyzer.facts import NUMBERED, Facts, FieldFacts, Overlap
 from onefold_analyzer.reasoning import namesakes
-from onefold_analyzer.reasoning.contacts import main_email
 from onefold_analyzer.reasoning.evidence import Case, percent
 from onefold_analyzer.reasoning.keys import Keys
 
@@ -13,18 +13,23 @@ _BEYOND_CHANCE = _SURE / 2
 _FEWER_DIGITS = 0.3  # on average: numbers about half as large
 
 
+# `close` is as well as counters can fit. It shows nothing unless a name allows the link.
+Fit = Literal["beyond chance", "close", "loose", "misfit"]
+
+
 def weigh(
     case: Case, child: FieldFacts, parent: FieldFacts, facts: Facts, keys: Keys, named: bool
-) -> bool:
-    """Returns whether the overlap alone rules out chance."""
+) -> Fit:
     overlap = facts.overlap(child, parent)
     surprise = min(_surprise(child, overlap), _ceiling(child, parent, facts, keys))
     case.add(surprise, f"{percent(overlap.share)} of its values also occur in {parent.title}.")
-    if surprise < _BEYOND_CHANCE:
-        _weigh_counted(case, child, parent, overlap, keys, named)
-        _weigh_prefix(case, child, parent, facts, keys, named)
-    _weigh_agreement(case, child, parent, facts, keys, named)
-    return surprise >= _BEYOND_CHANCE
+    if surprise >= _BEYOND_CHANCE:
+        return "beyond chance"
+    counted = _weigh_counted(case, child, parent, overlap, keys, named)
+    prefixed = _weigh_prefix(case, child, parent, facts, keys, named)
+    if prefixed:
+        return "beyond chance" if counted == "close" else "close"
+    return "close" if surprise > 3 else counted
 
 
 def _surprise(child: FieldFacts, overlap: Overlap) -> float:
@@ -52,21 +57,24 @@ def _ceiling(child: FieldFacts, parent: FieldFacts, facts: Facts, keys: Keys) ->
 
 def _weigh_prefix(
     case: Case, child: FieldFacts, parent: FieldFacts, facts: Facts, keys: Keys, named: bool
-) -> None:
+) -> bool:
     """A prefix tells what a code numbers, unless different things have the same."""
     alike = child.kind in ("code", "digits") and child.shape == parent.shape
-    if not alike or facts.overlap(child, parent).share < 0.5:
-        return
-    if named or not (namesakes.clash(child, parent, keys) or parent in keys.reused):
-        letters = child.shape.lower().count("a")
-        case.add(min(3 + 3 * letters, 9), "Both have the same prefix and length.")
+    shared = namesakes.clash(child, parent, keys) or parent in keys.reused
+    if not alike or facts.overlap(child, parent).share < 0.5 or (shared and not named):
+        return False
+    letters = child.shape.lower().count("a")
+    case.add(min(3 + 3 * letters, 9), "Both have the same prefix and length.")
+    return letters > 0
 
 
 def _weigh_counted(
     case: Case, child: FieldFacts, parent: FieldFacts, overlap: Overlap, keys: Keys, named: bool
-) -> None:
+) -> Fit:
     """Numbers that are counted up overlap by accident. How well they fit says more."""
     case.add(0 if overlap.share >= 0.9 else -2 if overlap.share >= 0.5 else -4)
+    if child not in keys.own and _numbers_another_list(child, parent, overlap):
+        return "misfit"
     if not named and (child in keys.own or child.counts_rows):
         case.add(-6)  # a table's own count runs alongside every other
     elif not parent.unique and parent not in keys.own:
@@ -77,7 +85,17 @@ def _weigh_counted(
         if not named and _is_spread_like_a_measure(child, parent):
             case.add(-4)
         elif child.kind in NUMBERED:
-            _weigh_range(case, child, parent, overlap)
+            return _weigh_range(case, child, parent, overlap)
+    return "loose"
+
+
+def _numbers_another_list(child: FieldFacts, parent: FieldFacts, overlap: Overlap) -> bool:
+    """Many rows do not keep to the first few keys, nor do many keys lie far past the last."""
+    if child.kind not in NUMBERED or child.high is None or parent.low is None or not parent.high:
+        return False
+    reach = (child.high - parent.low) / (parent.high - parent.low + 1)
+    shorter = reach < 0.25 and child.filled >= max(50, 5 * child.distinct)
+    return shorter or (reach > 1.5 and overlap.share < 0.6 and overlap.probes >= 30)
 
 
 def _is_spread_like_a_measure(child: FieldFacts, parent: FieldFacts) -> bool:
@@ -86,37 +104,22 @@ def _is_spread_like_a_measure(child: FieldFacts, parent: FieldFacts) -> bool:
     return plain and child.examined >= 50 and child.length < parent.length - _FEWER_DIGITS
 
 
-def _weigh_range(case: Case, child: FieldFacts, parent: FieldFacts, overlap: Overlap) -> None:
+def _weigh_range(case: Case, child: FieldFacts, parent: FieldFacts, overlap: Overlap) -> Fit:
     """The more values a foreign key has, the nearer they come to both ends of its parent's."""
     if overlap.low is None or overlap.high is None or parent.low is None or parent.high is None:
-        return
+        return "loose"
     span = parent.high - parent.low + 1
     uncovered = max(parent.high - overlap.high, overlap.low - parent.low) / span
     orphans_allowed = 0.02 if (child.high or 0) <= parent.high else 0.003
-    if 1 - overlap.share <= orphans_allowed and uncovered <= 5 / min(
-        overlap.found, parent.examined
-    ):
+    drawn = min(overlap.found, parent.examined)
+    if 1 - overlap.share <= orphans_allowed and uncovered <= min(5 / drawn, 0.5):
         fit = max(log2(overlap.found / 4), 0) + (2 if parent.low >= 1000 else 0)
         case.add(fit, f"They span the same range as {parent.title}." if fit > 2 else "")
-    elif uncovered <= 0.2 and overlap.found >= 10:
+        return "close"
+    if uncovered <= 0.2 and overlap.found >= 10:
         case.add(2)
-    elif overlap.high <= 12 and child.filled >= 50 and span >= 50:
-        case.add(-12)  # a quantity or a status: fifty rows do not keep to the first dozen keys
-    elif (overlap.high - overlap.low + 1) / span < 0.1 and child.filled >= 20:
+        near = uncovered <= 0.1 and overlap.share >= 0.9
+        return "close" if near and child.name.has("person", "party") else "loose"
+    if (overlap.high - overlap.low + 1) / span < 0.1 and child.filled >= 20:
         case.add(-4)
-
-
-def _weigh_agreement(
-    case: Case, child: FieldFacts, parent: FieldFacts, facts: Facts, keys: Keys, named: bool
-) -> None:
-    agreements = facts.agreements.get((child, parent), [])
-    own = next((each for each in agreements if each.email is main_email(child.table)), None)
-    if best := next((each for each in agreements if each.confirms), None):
-        share, table = percent(best.agreeing / best.pairs), parent.table.title
-        case.add(_SURE, f"{share} of the rows that it pairs with {table} have the same email.")
-    elif own and own.refutes:
-        two_lists = child in keys.own and keys.subjects[child.table].people
-        if facts.shared(own.email, own.parents_email) >= 0.05:  # the same people, renumbered
-            case.add(-2 * _SURE if two_lists else 0 if named or child.name.nouns else -6)
-        elif two_lists:
-            case.add(-12)
+    return "loose"

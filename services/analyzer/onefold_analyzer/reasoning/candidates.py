@@ -6,14 +6,14 @@ from onefold_common.words import words
 _KEY_TYPES = ("string", "integer", "float", "decimal", "bytes")
 _KEY_KINDS = (*NUMBERED, *RANDOM, "grouped", "word")
 _DIALLABLE = ("phone", "grouped", "digits", "integer")
-_DESCRIPTIVE = ("attribute", "personal", "employment", "moment", "day", "measure")
+_DESCRIPTIVE = ("attribute", "personal", "employment", "moment", "measure")
 IDENTIFYING_NOUNS = ("person", "account", "document", "device")
 
 
 def _only_names(field: FieldFacts, kind: str) -> bool:
     """Whether the name says `kind` and nothing about it, as `email_status` does."""
     name = field.name.leaf if field.name.leaf.has(kind) else field.name
-    about = name.leaf.has("moment", "day", "measure", "attribute", "secret")
+    about = name.leaf.has("moment", "measure", "attribute", "secret")
     return name.has(kind) and not about and name.leaf.noun not in ("thing", "event", "unknown")
 
 
@@ -34,9 +34,11 @@ def is_phone(field: FieldFacts) -> bool:
         return named and _only_names(field, "phone") and field.path.type == "string"
     diallable = field.share(*_DIALLABLE) >= 0.6 and 7 <= field.length <= 25
     if named:
-        return diallable and not name.leaf.has("moment", "day")
-    if name.leaf.has("reach") and not name.leaf.has("key", "moment", "day", "document"):
+        return diallable and not name.leaf.has("moment")
+    if name.leaf.has("reach") and not name.leaf.has("key", "moment", "document"):
         return diallable and field.share("phone", "grouped") >= 0.2 and field.length >= 9
+    if name.leaf.noun in ("deal", "document", "account", "thing") and name.leaf.has("key"):
+        return False  # such as a policy number, in groups of digits
     return diallable and field.share("phone") >= (0.8 if {"id", "code"} & {*name.spelling} else 0.2)
 
 
@@ -60,9 +62,10 @@ def could_be_key(field: FieldFacts) -> bool:
         (field.is_flag or field.distinct < min(2, field.table.sampled)) and not one_persons_rows
     ):
         return False
-    if field.share(*_KEY_KINDS) < 0.8:
+    dotted = field.path.type == "string" and leaf.noun == "person"  # member 12.10 is not 12.1
+    if field.share(*_KEY_KINDS) + dotted * field.share("fraction") < 0.8:
         return False
-    if leaf.has("moment", "day") and field.hinted("time") >= 0.5:
+    if field.spells_days or (leaf.has("moment") and field.hinted("time") >= 0.5):
         return False
     plural = words(field.path.name)[-1:] == tuple(f"{word}s" for word in leaf.spelling[-1:])
     if plural and field.kind == "integer" and leaf.noun == "person" and not leaf.has("key"):

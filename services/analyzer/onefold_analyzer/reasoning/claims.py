@@ -1,15 +1,14 @@
 """The columns that could identify a row's person, before asking whose they are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from onefold_analyzer.facts import Agreement, Facts, FieldFacts, TableFacts
+from onefold_analyzer.facts import Facts, FieldFacts, TableFacts
 from onefold_analyzer.reasoning.contacts import Channel, channel_of
 from onefold_analyzer.reasoning.evidence import percent
 from onefold_analyzer.reasoning.groups import Group, Groups
 from onefold_analyzer.reasoning.keys import Keys
 from onefold_analyzer.reasoning.meanings import Meaning
-
-_OWN_NOUNS = (None, "person", "satellite", "account", "deal", "event")
+from onefold_analyzer.reasoning.parts import Part, part_of
 
 
 @dataclass(eq=False)
@@ -20,7 +19,8 @@ class Claim:
     reasons: tuple[str, ...]
     doubtful: bool = False
     accepted: bool = True
-    vouched: bool = False  # the rows show that it is the same person's, whatever its name
+    part: Part = "nameless"
+    listed_elsewhere: bool = False  # another table has its people, one to a row
 
     @property
     def is_contact(self) -> bool:
@@ -30,11 +30,9 @@ class Claim:
     def names_somebody(self) -> bool:
         return self.role not in ("device", "object")
 
-    @property
-    def plainly_named(self) -> bool:
-        """Whether its name leaves it the row's own: `email`, `billing_phone`, `buyer_id`."""
-        name = self.field.name
-        return bool(name.terms) and name.noun in _OWN_NOUNS
+    def accept(self, reason: str) -> None:
+        self.reasons = (*self.reasons, reason) if self.accepted else (reason,)
+        self.accepted, self.doubtful = True, False
 
     def refuse(self, reason: str, doubtful: bool = False) -> None:
         self.accepted, self.reasons, self.doubtful = False, (reason,), doubtful
@@ -48,6 +46,12 @@ class Findings:
     keys: Keys
     groups: Groups
     meanings: dict[Group, Meaning]
+    own: dict[FieldFacts, Claim] = field(default_factory=dict)  # shown to be their row's person's
+
+    @property
+    def on_file(self) -> list[Claim]:
+        """The contacts that are known so far to be customers'."""
+        return [claim for claim in self.own.values() if claim.is_contact]
 
     def kind(self, table: TableFacts) -> str | None:
         """What its rows are. None for a table that was left out."""
@@ -59,31 +63,43 @@ class Findings:
         homes = claim.type.homes if isinstance(claim.type, Group) else ()
         return next((home.table for home in homes if self.kind(home.table) == "person"), None)
 
-    def agreements(self, key: FieldFacts) -> list[Agreement]:
-        link = self.groups.link_of.get(key)
-        return self.facts.agreements.get((key, link.parent), []) if link else []
-
-    def among_people(self, field: FieldFacts, share: float) -> bool:
-        """Whether at least `share` of its values are in another table, of people."""
+    def is_a_customers(self, claim: Claim, share: float = 0.1) -> bool:
+        """Whether a list of people holds its values."""
+        if isinstance(claim.type, Group):
+            return bool(self.home(claim)) or any(
+                member in self.own and self.kind(member.table) == "person"
+                for member in claim.type.members
+            )
         return any(
-            overlap.share >= share and self.kind(other.table) == "person"
-            for other, overlap in self.facts.overlaps.get(field, {}).items()
-            if other.table is not field.table
+            self.facts.shared(claim.field, other.field) >= share
+            for other in self.on_file
+            if other.type == claim.type
         )
 
     def claims(self, table: TableFacts) -> list[Claim]:
         claims = [claim for field in table.fields if (claim := self._claim(field))]
-        keys = [claim.field for claim in claims if claim.role == "person"]
-        on_file = {
-            agreement.email
-            for key in keys
-            if not key.name.has("staff", "other", "party")
-            for agreement in self.agreements(key)
-            if agreement.confirms
-        }
         for claim in claims:
-            claim.vouched = claim.field in on_file
+            claim.part = part_of(claim.field, self._familiar(claim))
+            claim.listed_elsewhere = any(
+                other.unique and overlap.share >= 0.8 and self.kind(other.table) == "person"
+                for other, overlap in self.facts.overlaps.get(claim.field, {}).items()
+                if other.table is not table and not claim.field.unique
+            )
         return claims
+
+    def _familiar(self, claim: Claim) -> set[str]:
+        """What the list that it points to calls its people and their key."""
+        if not isinstance(claim.type, Group):
+            return set()
+        if self.kind(claim.field.table) == "person":  # `parent_id` in `pupils` is not the pupil's
+            keys = [k for k in claim.type.homes if k.table.name.noun not in ("staff", "other")]
+        else:
+            keys = claim.type.homes + [
+                key
+                for key in claim.type.members
+                if key.unique and self.kind(key.table) == "person" and part_of(key) != "other"
+            ]
+        return {topic for key in keys for topic in key.name.topics | key.table.topics}
 
     def _claim(self, field: FieldFacts) -> Claim | None:
         if found := channel_of(field, self.facts):

@@ -2,50 +2,24 @@
 
 from typing import Literal
 
-from onefold_analyzer.facts import Facts, FieldFacts, TableFacts, Witnessed
-from onefold_analyzer.reasoning.candidates import could_be_dialled, could_be_key, is_email, is_phone
+from onefold_analyzer.facts import Facts, FieldFacts
+from onefold_analyzer.reasoning.candidates import could_be_dialled, is_email, is_phone
 from onefold_analyzer.reasoning.evidence import percent
+from onefold_analyzer.reasoning.parts import PLAIN, part_of
 
 Channel = Literal["email", "phone"]
-_SOMEBODY_ELSE = ("staff", "other", "party", "delivery")
+_DETAILS = ("last_name", "full_name", "birth_date")
 
 
-def main_email(table: TableFacts) -> FieldFacts | None:
-    """The plain email column likeliest to be the row's own."""
-    own = [
-        field
-        for field in table.fields
-        if _is_plain_email(field)
-        if not field.name.has(*_SOMEBODY_ELSE) and field.name.noun != "company"
-    ]
-    return max(own, key=lambda field: field.distinct, default=None)
-
-
-def worth_cross_checking(facts: Facts) -> list[tuple[Witnessed, Witnessed]]:
-    """Keys that may point to a list of people, with each email beside them; the likeliest first."""
-    mains = {table: main_email(table) for table in facts.tables}
-    emails = {table: list(filter(_is_plain_email, table.fields))[:3] for table in facts.tables}
-    pairs = [
-        ((child, email), (parent, theirs))
-        for child, within in facts.overlaps.items()
-        if emails[child.table] and _may_number_people(child)
-        for parent, overlap in within.items()
-        if parent.table is not child.table and (theirs := mains[parent.table]) and theirs.unique
-        if overlap.share >= 0.3 and parent.unique and _may_number_people(parent)
-        for email in emails[child.table]
-    ]
-    return sorted(
-        pairs, key=lambda pair: (not pair[0][0].name.has("person"), pair[0][0].counts_rows)
-    )
-
-
-def _is_plain_email(field: FieldFacts) -> bool:
-    return field.kind == "email" and is_email(field) and not field.path.repeated
-
-
-def _may_number_people(key: FieldFacts) -> bool:
-    named = key.name.noun in (None, "unknown", "person", "account")
-    return named and could_be_key(key) and not key.path.repeated
+def personal_detail(field: FieldFacts) -> str | None:
+    """What it holds, if that is a detail by which to tell whether two rows are one person's."""
+    concepts = field.name.leaf.concepts("personal")
+    detail = next((detail for detail in _DETAILS if detail in concepts), None)
+    if not detail and field.hinted("given_name") >= 0.2 and " " in field.shape:
+        detail = "full_name"
+    if not detail or field.distinct < 5 or part_of(field) not in PLAIN:
+        return None
+    return detail if detail != "birth_date" or field.path.type == "date" else None
 
 
 def channel_of(field: FieldFacts, facts: Facts) -> tuple[Channel, str] | None:

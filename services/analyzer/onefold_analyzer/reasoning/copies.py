@@ -1,6 +1,6 @@
 """Tables that repeat another: backups, staging copies and onefold's own output."""
 
-from onefold_analyzer.facts import Facts, TableFacts
+from onefold_analyzer.facts import RANDOM, Facts, TableFacts
 
 
 def copies(facts: Facts) -> dict[TableFacts, str]:
@@ -13,8 +13,7 @@ def copies(facts: Facts) -> dict[TableFacts, str]:
     for at, table in enumerate(tables):
         for original in (other for other in tables[:at] if other not in found):
             common = len(columns[table] & columns[original])
-            alike = common / min(len(columns[table]), len(columns[original]))
-            if reason := _why_copy(table, original, alike, facts):
+            if reason := _why_copy(table, original, common, facts):
                 found[table] = reason
                 break
     for table in tables:
@@ -30,27 +29,33 @@ def _is_own_output(table: TableFacts) -> bool:
 
 
 def _originality(table: TableFacts) -> tuple[bool, int, int, str]:
-    return table.name.has("copy"), -table.rows, len(table.title), table.title
+    return table.name.has("copy"), len(table.whole_name.terms), -table.rows, table.title
 
 
-def _why_copy(table: TableFacts, original: TableFacts, alike: float, facts: Facts) -> str | None:
+def _why_copy(table: TableFacts, original: TableFacts, common: int, facts: Facts) -> str | None:
+    """By a word for copies in its name, or else by its rows."""
+    fewer, more = sorted((len(table.fields), len(original.fields)))
     marked = table.name.has("copy") and not original.name.has("copy")
     same_name = table.name.topics == original.name.topics and bool(table.name.topics)
-    same_columns = alike == 1 and len(table.fields) == len(original.fields) > 2
-    if not (same_columns or (marked and (alike >= 0.8 or (same_name and alike >= 0.3)))):
+    extends = bool(original.topics) and original.topics <= table.topics
+    if marked:
+        alike = common >= (0.3 if same_name else 0.8) * fewer
+    else:
+        alike = common >= max(0.7 * more, 3) if extends else common == more >= 6
+    if not alike:
         return None
-    twins = {field.path.name.lower(): field for field in original.fields}
-    shares = [
-        facts.overlap(field, twin).share
+    twins = {field.path.name.lower(): field for field in original.fields if field.unique or marked}
+    pairs = [
+        (field, twin)
         for field in table.fields
         if field.unique and field in facts.overlaps and (twin := twins.get(field.path.name.lower()))
     ]
     if marked:  # an archive of other rows is history, not a copy
-        history = shares and max(shares) < 0.2 and table.name.noun in ("deal", "event")
-        return (
-            None if history or not (same_name or shares) else f"It is a copy of {original.title}."
-        )
-    addresses = any(field.kind == "email" and field.unique for field in table.fields)
-    if addresses and same_name and shares and min(shares) >= 0.95:
+        apart = pairs and all(facts.overlap(*pair).share < 0.2 for pair in pairs)
+        history = apart and table.name.noun in ("deal", "event")
+        return None if history or not (same_name or pairs) else f"It is a copy of {original.title}."
+    telling = [pair for pair in pairs if pair[0].kind in ("email", *RANDOM)]
+    shares = [facts.shared(*pair) if extends else facts.overlap(*pair).share for pair in telling]
+    if shares and max(shares) >= 0.9 and table.rows <= 1.2 * original.rows:
         return f"It has the columns of {original.title}, and its rows are there too."
     return None

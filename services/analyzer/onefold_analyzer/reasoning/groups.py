@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from onefold_analyzer.facts import FieldFacts
+from onefold_analyzer.facts import Facts, FieldFacts
 from onefold_analyzer.reasoning.keys import Keys
 from onefold_analyzer.reasoning.links import Link
 
@@ -18,13 +18,13 @@ class Group:
 
 
 class Groups:
-    def __init__(self, keys: Keys, links: list[Link]) -> None:
+    def __init__(self, facts: Facts, keys: Keys, links: list[Link]) -> None:
         self.of = {
             column: Group([column], [column] if column in keys.own else [])
             for column in keys.referents
         }
         self.link_of: dict[FieldFacts, Link] = {}  # why a column is in its group
-        self._keys = keys
+        self._facts, self._keys = facts, keys
         self._rivals = defaultdict(list)
         for link in links:
             if link.parent in keys.own:
@@ -50,13 +50,20 @@ class Groups:
             return False
         # A column of mixed ids overlaps several tables' keys, and must not make them one.
         second_hand = not {link.child, link.parent} & self._keys.own
-        if second_hand and (ours.homes or theirs.homes) and not link.by_name:
+        homes = ours.homes + theirs.homes
+        direct = link.by_name and (link.by_values or self._unseen(link, homes))
+        if second_hand and homes and not direct:
             return False
         return link.by_values or not any(
             self.of[rival.parent] not in (ours, theirs)
             and rival.case.weight > link.case.weight - _CLEAR_LEAD
             for rival in self._rivals[link.child]
         )
+
+    def _unseen(self, link: Link, homes: list[FieldFacts]) -> bool:
+        """Whether the table's own key has had no say: its refusal stands for the whole group."""
+        outside = link.parent if self.of[link.child].homes else link.child
+        return not any(self._facts.overlap(outside, home).found for home in homes)
 
     def _join(self, link: Link) -> None:
         self.link_of.setdefault(link.child, link)

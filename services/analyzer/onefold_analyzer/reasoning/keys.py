@@ -5,6 +5,7 @@ from functools import cached_property
 
 from onefold_analyzer.facts import RANDOM, FieldFacts, TableFacts
 from onefold_analyzer.reasoning.candidates import could_be_key
+from onefold_analyzer.reasoning.parts import part_of
 from onefold_analyzer.reasoning.subjects import Subject
 
 _HINTED = ("person", "staff", "company", "thing", "deal", "device")
@@ -46,6 +47,14 @@ class Keys:
     def is_primary(self, key: FieldFacts) -> bool:
         return self.primary.get(key.table) is key
 
+    def _extends_a_list(self, table: TableFacts) -> bool:
+        """As `user_emails` does `users`. Its bare `id` then numbers rows, not people."""
+        words = {*table.name.spelling}
+        return table.name.has("email", "phone", "detail") and any(
+            subject.people and set() < {*other.name.spelling} < words
+            for other, subject in self.subjects.items()
+        )
+
     def _referent(self, key: FieldFacts) -> Referent:
         name, table = key.name, key.table.name
         if key in self.own:
@@ -67,7 +76,8 @@ class Keys:
         single = [key for key in self.candidates[table] if not key.path.repeated]
         unique = [key for key in single if table.blind or (key.unique and key.fill >= 0.8)]
         # A table that keeps several versions of a row still names its key after itself.
-        named = [key for key in single if _named_as_own(key) and (key in unique or key.name.noun)]
+        versioned = [key for key in single if key.name.noun and part_of(key) != "unfamiliar"]
+        named = [key for key in single if _named_as_own(key) and key in (*unique, *versioned)]
         if people:
             named += [key for key in unique if _names_a_person(key, elsewhere)]
         leading = [
@@ -81,6 +91,8 @@ class Keys:
         ]
         if not any(key.name.noun for key in named) and table.fields[:1] == leading:
             named = leading + named
+        if self._extends_a_list(table) and any(key.name.noun == "person" for key in named):
+            named = [key for key in named if key.name.nouns or not key.counts_rows]
         nameless = [key for key in unique if people and not key.name.terms and key.kind != "ga"]
         return _one_counter(list(dict.fromkeys((named or leading) + nameless)))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from onefold_analyzer.facts import Facts, FieldFacts, Pair
-from onefold_analyzer.reasoning import by_names, by_values, namesakes
+from onefold_analyzer.reasoning import by_names, by_rows, by_values, namesakes
 from onefold_analyzer.reasoning.candidates import IDENTIFYING_NOUNS
 from onefold_analyzer.reasoning.evidence import Case
 from onefold_analyzer.reasoning.keys import Keys
@@ -49,13 +49,39 @@ def _with_overlap(child: FieldFacts, parent: FieldFacts, facts: Facts, keys: Key
         return None
     case = Case(_PRIOR)
     named = by_names.weigh(case, child, parent, keys)
-    confirmed = any(each.confirms for each in facts.agreements.get((child, parent), ()))
-    if not (named or confirmed) and namesakes.number_two_things(child, parent, keys):
+    rows = by_rows.weigh(case, child, parent, facts, keys)
+    two_things = not named and namesakes.number_two_things(child, parent, keys)
+    if rows == "other people" or (rows is None and two_things):
         return None
-    beyond_chance = by_values.weigh(case, child, parent, facts, keys, named)
+    fit = by_values.weigh(case, child, parent, facts, keys, named)
+    if rows is None and not _has_grounds(child, parent, keys, named, fit):
+        return None
     if keys.is_primary(parent) and parent.table is not child.table:
         case.add(_PRIMARY)
-    return Link(child, parent, case, beyond_chance, named)
+    return Link(child, parent, case, fit == "beyond chance", named)
+
+
+def _has_grounds(
+    child: FieldFacts, parent: FieldFacts, keys: Keys, named: bool, fit: by_values.Fit
+) -> bool:
+    """Weak hints never add up to a link. Counters need a name that leaves no other reading."""
+    if fit in ("beyond chance", "misfit"):
+        return fit == "beyond chance"
+    two_lists = {child, parent} <= keys.own
+    if two_lists and (fit == "loose" or (child.counts_rows and parent.counts_rows)):
+        return named and by_names.extends(child.table, parent.table, keys)
+    ways = [(child, parent)] if parent in keys.own else [(child, parent), (parent, child)]
+    if named and not any(by_names.may_be_another_systems(*way) for way in ways):
+        return True
+    if fit != "close" or by_names.points_to_several_tables(child):
+        return False
+    unusual_start = (parent.low or 0) >= 1000 and parent not in keys.reused
+    if named or unusual_start:
+        return True
+    # An unknown word names some unknown thing, of which there may be as many as there are people.
+    if keys.subjects[parent.table].people:
+        return keys.referents[child].kind != "unknown"
+    return (keys.referents[child].kind, keys.referents[parent].kind) != ("person", "unknown")
 
 
 def _by_name_alone(child: FieldFacts, parent: FieldFacts, facts: Facts, keys: Keys) -> Link | None:

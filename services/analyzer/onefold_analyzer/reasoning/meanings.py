@@ -87,7 +87,10 @@ def _by_names(members: list[FieldFacts], facts: Facts, keys: Keys) -> Meaning | 
             return Meaning("person", f"Each person in {holder.table.title} has one of their own.")
     if kind == "deal":
         return Meaning("object", "It identifies an order or the like.", borrowed=True)
-    if kind == "account":
+    payment_card = all(member.name.concept == "card" for member in members) and any(
+        key.name.noun == "person" for key in keys.candidates[members[0].table]
+    )
+    if kind == "account" and not payment_card:
         return Meaning("person", "Its name says that it identifies an account.", doubtful=True)
     return None
 

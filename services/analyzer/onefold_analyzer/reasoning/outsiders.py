@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from onefold_analyzer.facts import Facts, FieldFacts, TableFacts
+from onefold_analyzer.reasoning.by_rows import compared
 from onefold_analyzer.reasoning.candidates import is_email, is_phone
-from onefold_analyzer.reasoning.contacts import main_email
 from onefold_analyzer.reasoning.groups import Groups
-from onefold_analyzer.reasoning.subjects import Subject, has_personal_details
+from onefold_analyzer.reasoning.links import Link
+from onefold_analyzer.reasoning.parts import part_of
+from onefold_analyzer.reasoning.subjects import Subject, has_personal_details, main_email
 
 MUCH_FEWER = 4  # staff and companies are this many times fewer than the people they deal with
 
@@ -22,10 +24,18 @@ def demote_outsiders(facts: Facts, subjects: Subjects, groups: Groups) -> None:
             pointers[column.table].append((column, link.parent.table))
     for table in list(_logs(subjects, pointers)):
         subjects[table].demote("unknown", "Its rows refer to the same people again and again.")
-    found = [*_servers(facts, subjects, pointers), *_sidelists(facts, subjects, pointers)]
-    for table, reason in found:
+    for table, reason in list(_servers(facts, subjects, pointers)):
         if not subjects[table].certain and subjects[table].kind in ("person", "account"):
             subjects[table].demote("company" if table.name.noun == "account" else "staff", reason)
+    for table, kind, reason in list(_sidelists(facts, subjects, pointers, groups)):
+        subjects[table].demote(kind, reason)
+
+
+def is_in_house(emails: FieldFacts, customers: FieldFacts) -> bool:
+    """Whether so many of the customers' addresses would hardly all be at one domain."""
+    if emails.at_one_domain < 0.9 or not 0 < customers.at_one_domain < 0.8:
+        return False
+    return bool(customers.at_one_domain ** (emails.examined - 1) < 0.02)
 
 
 def _logs(subjects: Subjects, pointers: Pointers) -> Iterator[TableFacts]:
@@ -66,23 +76,52 @@ def _servers(
 
 
 def _sidelists(
-    facts: Facts, subjects: Subjects, pointers: Pointers
-) -> Iterator[tuple[TableFacts, str]]:
-    """Lists that have nothing to do with the main one."""
+    facts: Facts, subjects: Subjects, pointers: Pointers, groups: Groups
+) -> Iterator[tuple[TableFacts, str, str]]:
+    """Beside the main list, another needs a name for customers, or people in common with it."""
     people = [table for table, subject in subjects.items() if subject.people]
-    main = max(people, key=lambda table: (subjects[table].certain, table.rows), default=None)
-    for table in people:
-        assert main
-        impersonal = table.name.concept not in (None, "user") and not has_personal_details(table)
-        short = table.rows * 2 * MUCH_FEWER <= main.rows and not table.blind
-        linked = any(
-            to is main and _own(column) for column, to in pointers[table]
-        ) or _share_people(table, main, facts)
-        in_a_role = table.name.noun in ("party", "other") and subjects[main].certain
-        users = {subjects[by].kind for by in pointers for _, to in pointers[by] if to is table}
-        in_a_role |= users == {"thing"} and _says_nothing(table) and table is not main
-        if not linked and (in_a_role or (short and (impersonal or _says_nothing(table)))):
-            yield table, f"None of its rows are among the people in {main.title}."
+    people.sort(key=lambda t: (not subjects[t].certain, not _named_as_people(t), -t.rows))
+    customers = people[:1]
+    for table in people[1:]:
+        main, certain = people[0], subjects[table].certain
+        keys = [key for key, to in pointers[table] if to in customers and _own(key)]
+        keys += [key for by in customers for key, to in pointers[by] if to is table and key.unique]
+        ours, theirs = main_email(table), main_email(main)
+        if any(_share_people(table, other, facts) for other in customers):
+            customers.append(table)
+        elif ours and theirs and is_in_house(ours, theirs) and _much_fewer(table, main):
+            yield table, "staff", f"Its addresses are all at one domain, unlike {main.title}'s."
+        elif not certain and any(_pairs_strangers(groups.link_of[key], facts) for key in keys):
+            yield table, "other", f"Its rows are other people than those that {main.title} has."
+        elif certain or keys or _may_stand_apart(table, main, subjects, pointers):
+            customers.append(table)
+        else:
+            yield table, "staff", f"None of its rows are among the people in {main.title}."
+
+
+def _pairs_strangers(link: Link, facts: Facts) -> bool:
+    """Whether the rows that it pairs up differ in all that could be compared."""
+    tallies = [tally for _, _, tally in compared(link.child, link.parent, facts)]
+    return bool(tallies) and all(tally.refutes for tally in tallies)
+
+
+def _may_stand_apart(
+    table: TableFacts, main: TableFacts, subjects: Subjects, pointers: Pointers
+) -> bool:
+    """Whether a list that has nobody in common with the main one may be of customers too."""
+    short = table.rows * 2 * MUCH_FEWER <= main.rows and not table.blind
+    if table.name.noun == "person":
+        few = short or (_much_fewer(table, main) and bool(main_email(table) and main_email(main)))
+        return not (few or (table.name.has("company") and subjects[main].certain))
+    if table.name.has("email", "phone", "system", "person"):
+        return True
+    users = {subjects[by].kind for by in pointers for _, to in pointers[by] if to is table}
+    many = 2 * table.rows >= main.rows or (main.name.noun != "person" and not short)
+    return many and users != {"thing"} and table.name.noun not in ("party", "other")
+
+
+def _named_as_people(table: TableFacts) -> bool:
+    return table.name.has("person") and (has_personal_details(table) or bool(main_email(table)))
 
 
 def _says_nothing(table: TableFacts) -> bool:
@@ -94,5 +133,10 @@ def _much_fewer(few: TableFacts, many: TableFacts) -> bool:
 
 
 def _share_people(one: TableFacts, other: TableFacts, facts: Facts) -> bool:
-    theirs = main_email(other)
-    return theirs is not None and any(facts.shared(ours, theirs) >= 0.05 for ours in one.fields)
+    theirs = [f for f in other.fields if f.unique and (is_email(f) or is_phone(f))]
+    return any(
+        facts.shared(ours, contact) >= 0.05
+        for contact in theirs
+        if part_of(contact) in ("own", "nameless") or contact is main_email(other)
+        for ours in one.fields
+    )

@@ -1,6 +1,6 @@
 """The whole reading of a dataset: what its tables are, and which columns identify whom."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from onefold_analyzer.facts import Facts, TableFacts
 from onefold_analyzer.reasoning.claims import Findings
@@ -12,22 +12,21 @@ from onefold_analyzer.reasoning.links import possible_links
 from onefold_analyzer.reasoning.meanings import Registered, meanings
 from onefold_analyzer.reasoning.namesakes import reused_keys
 from onefold_analyzer.reasoning.outsiders import demote_outsiders
-from onefold_analyzer.reasoning.ownership import refuse_other_peoples
-from onefold_analyzer.reasoning.rivals import keep_one_person
 from onefold_analyzer.reasoning.subjects import subject_of
 from onefold_analyzer.reasoning.tables import Classification, classify
+from onefold_analyzer.reasoning.whose import keep_one_person
 
 
 @dataclass
 class Reading(Findings):
-    tables: dict[TableFacts, Classification]
+    tables: dict[TableFacts, Classification] = field(default_factory=dict)
 
 
 def read(facts: Facts, registered: Registered) -> Reading:
     """Where there are no customers, profiles are about account holders, or else about staff."""
     left_out = copies(facts) | {t: "It cannot be read." for t in facts.tables if t.unreadable}
-    for field in registered:
-        left_out.pop(field.table, None)
+    for column in registered:
+        left_out.pop(column.table, None)
     reading = _read(facts, registered, left_out, stand_in=None)
     for stand_in in ("account", "staff"):
         nobody = all(table.type == "unused" for table in reading.tables.values())
@@ -44,13 +43,13 @@ def _read(
     }
     keys = Keys(subjects)
     keys.reused = reused_keys(facts, keys)
-    groups = Groups(keys, possible_links(facts, keys))
+    groups = Groups(facts, keys, possible_links(facts, keys))
     demote_outsiders(facts, subjects, groups)
-    reading = Reading(facts, keys, groups, meanings(facts, keys, groups, registered), tables={})
+    reading = Reading(facts, keys, groups, meanings(facts, keys, groups, registered))
     claims = {table: reading.claims(table) for table in subjects}
-    for own in claims.values():
-        refuse_other_peoples(own, reading)
-        keep_one_person(own, reading)
+    # Lists of people come first, since other tables are checked against what they have on file.
+    for table in sorted(subjects, key=lambda table: _precedence(table, reading)):
+        keep_one_person(claims[table], reading)
     refuse_idle(claims, reading)
     for table in facts.tables:
         reading.tables[table] = (
@@ -59,3 +58,9 @@ def _read(
             else classify(table, subjects[table], claims[table], facts.region)
         )
     return reading
+
+
+def _precedence(table: TableFacts, found: Findings) -> tuple[bool, bool, int, int]:
+    kind, key = found.kind(table), found.keys.primary.get(table)
+    referring = len(found.groups.of[key].members) if key and kind == "person" else 0
+    return kind != "person", kind != "satellite", -referring, -table.rows

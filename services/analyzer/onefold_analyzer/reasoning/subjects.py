@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from onefold_analyzer.facts import FieldFacts, TableFacts
 from onefold_analyzer.reasoning.candidates import is_email, is_phone
-from onefold_analyzer.reasoning.contacts import main_email
 from onefold_analyzer.reasoning.evidence import Case
+from onefold_analyzer.reasoning.parts import part_of
 from onefold_analyzer.vocabulary.names import noun_kind
 
 # How far a table's main noun speaks for its rows being people, and what it says they are.
@@ -25,7 +25,10 @@ _NOUNS = {
     "detail": (-8, "parts of other rows"),
     "satellite": (-8, "details about people"),
 }
-_LOOSE_PEOPLE = ("user",)  # as often the people who work the system as those whom it serves
+_LOOSE_PEOPLE = (
+    "user",
+    "partner",
+)  # as often the people who work the system as those whom it serves
 
 
 @dataclass
@@ -65,7 +68,8 @@ def subject_of(table: TableFacts, stand_in: str | None) -> Subject:
         return Subject("other", case)
     if case.holds:
         certain = noun == "person" and table.name.concept not in _LOOSE_PEOPLE
-        certain &= table.name.concept == "customer" or _looks_personal(table)
+        qualified = any(noun_kind(each) == "company" for each in table.name.nouns)
+        certain &= table.name.concept == "customer" or (_looks_personal(table) and not qualified)
         return Subject("person", case, certain)
     kind = next((kind for kind in (numbered, noun) if kind in _NOUNS and kind != "person"), None)
     return Subject(kind or ("company" if noun == "person" else "unknown"), case)
@@ -100,9 +104,13 @@ def _table_noun(table: TableFacts) -> str | None:
         return "event"  # `order_stats`
     if table.name.concept == "gift":
         return "event"
-    if kinds[:1] == ["person"] and {"thing", "event", "deal"} & set(kinds):  # `campaign_members`
-        pointers = (f for f in table.fields if f.name.noun == "person" and f.name.has("key"))
-        if any(not pointer.unique for pointer in pointers) and not has_personal_details(table):
+    more = table.whole_name.noun == "unknown" or {"thing", "event", "deal"} & set(kinds)
+    if kinds[:1] == ["person"] and more:  # `user_badges`, `campaign_members`
+        pointers = [f for f in table.fields if f.name.noun == "person" and f.name.has("key")]
+        bare = not has_personal_details(table) and not any(
+            f.unique and is_email(f) for f in table.fields
+        )
+        if bare and any(not pointer.unique and part_of(pointer) == "own" for pointer in pointers):
             return "event"
     return table.name.noun
 
@@ -150,6 +158,21 @@ def has_personal_details(table: TableFacts) -> bool:
     return bool(named - {"first_name"}) or any(field.hinted("given_name") >= 0.2 for field in own)
 
 
+def main_email(table: TableFacts) -> FieldFacts | None:
+    """The plain email column likeliest to be the row's own."""
+    own = [
+        field
+        for field in table.fields
+        if field.kind == "email" and is_email(field) and not field.path.repeated
+        if _describes_the_row(field)
+    ]
+    return max(own, key=lambda f: (part_of(f) != "unfamiliar", f.distinct), default=None)
+
+
 def _describes_the_row(field: FieldFacts) -> bool:
-    name = field.name
-    return not name.has("staff", "other", "party", "delivery") and name.noun != "company"
+    """Where no name is understood, an unknown word says no more than none."""
+    part = part_of(field)
+    understood = (
+        field.name.leaf.has("email", "phone", "personal") and field.table.name.noun != "person"
+    )
+    return part not in ("other", "side") and not (part == "unfamiliar" and understood)

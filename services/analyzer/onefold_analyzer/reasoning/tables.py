@@ -66,6 +66,9 @@ def _case_for_events(table: TableFacts, subject: Subject, own: list[Claim]) -> C
     if subject.people:
         named = table.name.noun in ("person", "detail") and table.name.has("person")
         named &= not table.name.has("thing", "event", "deal")
+        # `webinar_attendees` says something more of people who are listed elsewhere.
+        more = table.whole_name.topics != table.name.topics or table.name.has("measure")
+        named &= not (more and any(claim.listed_elsewhere for claim in own))
         case.add(-6 if named else -2)
     elif subject.kind == "device" and any("event" in n.senses for n in table.name.nouns[:1]):
         case.add(4, "Its name says that its rows are things that people did.")  # `app_installs`

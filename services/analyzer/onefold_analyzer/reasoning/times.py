@@ -46,13 +46,15 @@ def holds_times(field: FieldFacts) -> bool:
     if field.path.repeated:
         return False
     if field.table.blind:
-        named = field.name.leaf.has("moment", "day") and not field.name.has("measure")
+        named = field.name.leaf.has("moment") and not field.name.has("measure")
         return field.path.type in _TIME_TYPES or (
             named and field.path.type in ("integer", "string")
         )
-    if field.share("iso_date", *SPELLED_DATES) >= 0.8:
+    if field.share("iso_date", *SPELLED_DATES) >= 0.8 or field.spells_days:
         return True
-    timely = field.name.leaf.has("moment", "day", "began", "changed")
+    if field.hinted("day_number") >= 0.9:
+        return field.name.leaf.is_a_date
+    timely = field.name.leaf.has("moment", "began", "changed")
     return field.hinted("time") >= 0.9 and (timely or not field.name.leaf.has("key", "phone"))
 
 
@@ -84,7 +86,7 @@ def _weigh(field: FieldFacts, of_events: bool, region: str | None) -> Time | Non
     elif name.has("began"):
         said = "says when the row began"
         case.add(3 if name.noun in (None, "event", "deal") else 1, said)
-    elif name.noun is None and name.has("moment", "day"):
+    elif name.noun is None and name.has("moment"):
         case.add(3.5 if not name.has("own") else 3, "is named as the row's own time")
     elif name.noun is not None:
         case.add(-1)

@@ -17,7 +17,7 @@ _ENDINGS = (
 )  # fmt: skip
 _SHORT_PARTS = frozenset({"id", "nr", "no", "cd", "dt", "ts", "kd"})
 _ABBREVIATED_KINDS = frozenset({"began", "changed", "planned"})
-_FIELD_KINDS = frozenset({"key", "email", "phone", "measure", "moment", "day", "personal", "copy"})
+_FIELD_KINDS = frozenset({"key", "email", "phone", "measure", "moment", "personal", "copy"})
 _LONGEST_WORD = 48
 
 

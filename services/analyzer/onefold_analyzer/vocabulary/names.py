@@ -40,6 +40,10 @@ class Name:
         """`uid` or `username`: a key that says, with no noun, that it is a person's."""
         return not self.concepts("key").isdisjoint(("uid", "login"))
 
+    @property
+    def is_a_date(self) -> bool:
+        return ("day" in self.concepts("moment") or self.has("began")) and not self.has("measure")
+
     def concepts(self, kind: str) -> set[str]:
         return {term.senses[kind] for term in self.terms if kind in term.senses}
 
@@ -101,15 +105,22 @@ def same_stem(one: str, other: str) -> bool:
     return common >= max(4, shorter - 1, max(len(one), len(other)) - 3)
 
 
+def steps(path: str) -> list[str]:
+    """The dot in `Cod. Cliente` or `Member No.` only ends an abbreviation."""
+    return re.split(r"\.(?=[^\s)])", path)
+
+
 @lru_cache(maxsize=65_536)
 def read_name(name: str) -> Name:
-    paths = [words(_GIBBERISH.sub("", segment)) for segment in name.split(".")]
+    paths = [words(_GIBBERISH.sub("", segment)) for segment in steps(name)]
     spelled = [(at, word) for at, path in enumerate(paths) for word in path if not word.isdigit()]
     segments: list[list[Term]] = [[] for _ in paths]
     while spelled:
         length, terms = _first_terms([word for _, word in spelled[:_LONGEST_PHRASE]])
         segments[spelled[length - 1][0]] += filter(_says_something, terms)
         del spelled[:length]
+    if [term.senses for term in segments[-1]] == [{"attribute": "name"}, {"key": "id"}]:
+        segments[-1][0] = Term(segments[-1][0].word)  # `title_id` numbers titles, and is not one
     return Name(tuple(map(tuple, segments)))
 
 

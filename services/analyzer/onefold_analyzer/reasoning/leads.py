@@ -1,0 +1,78 @@
+"""Whether the first person that a row names is one of the customers."""
+
+from onefold_analyzer.facts import FieldFacts, TableFacts
+from onefold_analyzer.reasoning.claims import Claim, Findings
+from onefold_analyzer.reasoning.parts import receives
+from onefold_analyzer.reasoning.subjects import has_personal_details
+from onefold_analyzer.reasoning.times import time_column
+
+_ACTIONS = ("deal", "event", "satellite", "detail")
+_HANDFUL = 10  # times fewer rows than there are people
+_ENOUGH_TO_MEET = 30  # two sets of so many customers have somebody in common
+_INCIDENTAL = "Its name gives the person a part in the row, which is about something else."
+
+
+def doubt_alone(claim: Claim, claims: list[Claim], found: Findings) -> str | None:
+    """In a table of anything but people."""
+    if found.kind(claim.field.table) == "thing" and claim.part in ("side", "unfamiliar"):
+        return _INCIDENTAL
+    # A visitor who writes a comment is its author; one who shares a page is not its recipient.
+    visitor = any(other.role == "device" and other.accepted for other in claims)
+    if visitor and claim.part == "side" and receives(claim.field):
+        return "Its name says that it may be somebody else, such as a recipient."
+    if claim.is_contact:
+        return None if found.is_a_customers(claim) else _doubt_of_strangers(claim, found)
+    return _doubt_of_a_role(claim, claims, found) if claim.part == "unfamiliar" else None
+
+
+def _doubt_of_a_role(claim: Claim, claims: list[Claim], found: Findings) -> str | None:
+    """For a key under an unfamiliar name."""
+    key = claim.field
+    if found.kind(key.table) not in _ACTIONS and (key.unique or key.fill < 0.5):
+        return _INCIDENTAL
+    peers = [
+        c.field for c in claims if c is not claim and (c.type, c.part) == (claim.type, claim.part)
+    ]
+    if any(p.fill > 0.9 * key.fill and not found.facts.steady(key, p).confirms for p in peers):
+        return "The row names several people, and nothing says whose it is."
+    return None if found.is_a_customers(claim) else "Nothing shows that it numbers your customers."
+
+
+def _doubt_of_strangers(claim: Claim, found: Findings) -> str | None:
+    """For a contact that no customer has. Only its name or its table's can speak for it."""
+    field, table, kind = claim.field, claim.field.table, found.kind(claim.field.table)
+    if (
+        field.name.noun == "person"
+        and field.name.concept != "contact"
+        and claim.part != "unfamiliar"
+    ):
+        return None
+    if kind == "thing" or _is_a_place(table, found):
+        return "None of your customers has it, and the row is not a person."
+    theirs = [c.field for c in found.on_file if c.type == claim.type]
+    theirs = [other for other in theirs if 2 * other.distinct >= field.distinct]
+    if kind in _ACTIONS and claim.part != "unfamiliar" and not table.name.has("staff", "company"):
+        newcomers = kind == "event" and field.unique  # such as those who sign a petition
+        doubted = not newcomers and _never_meet(field, theirs, found)
+    else:
+        listed = any(subject.people for subject in found.keys.subjects.values())
+        doubted = bool(theirs) or (listed and field.unique)
+    return "None of your customers has it, and nothing shows that it is one's." if doubted else None
+
+
+def _never_meet(field: FieldFacts, theirs: list[FieldFacts], found: Findings) -> bool:
+    many = bool(theirs) and field.distinct >= _ENOUGH_TO_MEET
+    return many and not any(found.facts.shared(field, other) for other in theirs)
+
+
+def _is_a_place(table: TableFacts, found: Findings) -> bool:
+    """A short list with no personal name and no time, or one that many rows refer to."""
+    few = any(key.table.rows >= _HANDFUL * table.rows for key in found.keys.people)
+    impersonal = not (table.name.has("person", "email", "phone") or has_personal_details(table))
+    if few and impersonal and not time_column(table, True, None):
+        return True
+    key = found.keys.primary.get(table)
+    referring = found.groups.of[key].members if key else ()
+    # An order has a few lines; a shop, whatever its table is called, has a great many sales.
+    many = 20 if found.kind(table) == "deal" else 2
+    return any(member.table.rows > many * table.rows for member in referring)
