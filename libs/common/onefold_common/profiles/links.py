@@ -64,8 +64,13 @@ class Links:
     width: int
 
     def select(self, condition: exp.Expr | None = None) -> exp.Query:
+        """Without the `bpp_user_id` that published links have."""
         text = f"SELECT {', '.join(links_shape(self.width))} FROM @links AS l WHERE @condition"
         return query(text, links=self.relation, condition=condition or exp.true())
+
+    def where(self, condition: exp.Expr) -> "Links":
+        text = "SELECT * FROM @links AS l WHERE @condition"
+        return Links(query(text, links=self.relation, condition=condition), self.width)
 
     def mentions(self, *columns: str) -> exp.Query:
         """A row for each filled slot, with its `node` and the columns named."""

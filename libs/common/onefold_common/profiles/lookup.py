@@ -3,26 +3,26 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from sqlglot import exp
+
 from onefold_common.contracts.profiles import Identifier
 from onefold_common.contracts.runs import SetAsideReason
 from onefold_common.errors import BadInput
 from onefold_common.identifiers.fingerprints import probe
 from onefold_common.identifiers.normalise import without_plus
+from onefold_common.profiles.identifiers import identifiers
 from onefold_common.profiles.kinds import Kinds
 from onefold_common.profiles.links import Links
 from onefold_common.profiles.spellings import Spellings
 from onefold_common.profiles.state import require_ledger
-from onefold_common.profiles.tables import IDENTIFIERS, LINKS
+from onefold_common.profiles.tables import LINKS, NOTES
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import query, sql
 
 MAX_VALUE_LENGTH = 4096
 
-_FILED = """
-    SELECT t.value, t.node, i.bpp_user_id, i.reason
-    FROM (SELECT value, @node AS node
-          FROM (SELECT @type AS type, value FROM UNNEST([@values]) AS value)) AS t
-    LEFT JOIN @identifiers AS i ON i.node = t.node"""
+_NODES = """
+    SELECT value, @node AS node FROM (SELECT @type AS type, value FROM UNNEST([@values]) AS value)"""
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,16 @@ class Lookup:
         self.ledger = require_ledger(warehouse)
         self.kinds = Kinds(self.ledger)
         self.links = Links(warehouse.internal(LINKS), self.ledger.width)
-        self.identifiers = warehouse.internal(IDENTIFIERS)
+        self.notes = warehouse.internal(NOTES)
 
     @cached_property
     def spellings(self) -> Spellings:
         return Spellings.in_copies(self.warehouse, self.ledger)
+
+    def identifiers(self, wanted: exp.Expr) -> exp.Query:
+        """(node, type, bpp_user_id, reason), once each."""
+        rows = identifiers(self.warehouse, self.links, wanted)
+        return query("SELECT DISTINCT node, type, bpp_user_id, reason FROM @rows", rows=rows)
 
     def find(self, identifier: Identifier) -> Found:
         """Raises BadInput if the text is no identifier at all."""
@@ -70,17 +75,15 @@ class Lookup:
         values = [value]
         if kind.format == "phone" and self.ledger.hashed_phones:
             values += [bare_digest] if bare_digest else self._plain_forms(value)
-        rows = self.warehouse.rows(
-            query(
-                _FILED,
-                node=self.kinds.node(),
-                type=self.kinds.numbers[kind.name],
-                values=values,
-                identifiers=self.identifiers,
-            )
-        )
-        _, *filed = min(rows, key=lambda row: (row[2:] == (None, None), values.index(row[0])))
-        return Found(tuple(values), *filed)
+        number = self.kinds.numbers[kind.name]
+        keyed = query(_NODES, node=self.kinds.node(), type=number, values=values)
+        node_of = dict(self.warehouse.rows(keyed))
+        nodes = [node_of[value] for value in values]
+        filed = self.warehouse.rows(self.identifiers(sql("node IN (@nodes)", nodes=nodes)))
+        if not filed:
+            return Found(tuple(values), nodes[0])
+        node, _, profile, reason = min(filed, key=lambda row: nodes.index(row[0]))
+        return Found(tuple(values), node, profile, reason)
 
     def _plain_forms(self, digest: str) -> list[str]:
         """A digest of bare digits is filed under its plain number, if that is known."""

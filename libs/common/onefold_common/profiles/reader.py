@@ -19,7 +19,7 @@ from onefold_common.contracts.runs import Counts, SetAsideReason
 from onefold_common.profiles.lookup import Lookup
 from onefold_common.profiles.tables import OVERRULES
 from onefold_common.warehouse.protocol import Warehouse
-from onefold_common.warehouse.sql import query
+from onefold_common.warehouse.sql import query, sql
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 EXPLANATIONS: dict[SetAsideReason, str] = {
@@ -33,7 +33,7 @@ EXPLANATIONS: dict[SetAsideReason, str] = {
 }
 
 _SET_ASIDE = """
-    WITH aside AS (SELECT * FROM @identifiers WHERE reason IS NOT NULL),
+    WITH aside AS (SELECT * FROM @notes WHERE reason IS NOT NULL),
     held AS (
         SELECT node, SUM(row_count) AS row_count
         FROM (SELECT DISTINCT * FROM @mentions WHERE node IN (SELECT node FROM aside))
@@ -54,7 +54,7 @@ class ProfileReader:
         self._lookup = Lookup(warehouse)
         self._warehouse = warehouse
         self._ledger, self._kinds = self._lookup.ledger, self._lookup.kinds
-        self._links, self._identifiers = self._lookup.links, self._lookup.identifiers
+        self._links = self._lookup.links
         self._users = warehouse.internal(self._ledger.users_table)
         self._types = {self._kinds.numbers[name]: kind for name, kind in self._kinds.types.items()}
 
@@ -63,9 +63,9 @@ class ProfileReader:
             query(
                 """SELECT size, COUNT(*), COUNTIF(known)
                    FROM (SELECT COUNT(*) AS size, LOGICAL_OR(type IN (@personal)) AS known
-                         FROM @identifiers WHERE bpp_user_id IS NOT NULL GROUP BY bpp_user_id)
+                         FROM @identifiers GROUP BY bpp_user_id)
                    GROUP BY size ORDER BY size""",
-                identifiers=self._identifiers,
+                identifiers=self._lookup.identifiers(sql("bpp_user_id IS NOT NULL")),
                 personal=self._kinds.personal,
             )
         )
@@ -142,7 +142,7 @@ class ProfileReader:
         rows = self._warehouse.rows(
             query(
                 _SET_ASIDE,
-                identifiers=self._identifiers,
+                notes=self._lookup.notes,
                 mentions=self._links.mentions("key", "row_count"),
                 pairs=self._links.pairs(),
                 size=limit,
@@ -180,13 +180,8 @@ class ProfileReader:
         return {node: value for node, _, value in self._warehouse.rows(spelled)}
 
     def _members(self, profile_id: int) -> dict[int, ProfileIdentifier]:
-        rows = self._warehouse.rows(
-            query(
-                "SELECT node, type, reason FROM @identifiers WHERE bpp_user_id = @id",
-                identifiers=self._identifiers,
-                id=profile_id,
-            )
-        )
+        theirs = self._lookup.identifiers(sql("bpp_user_id = @id", id=profile_id))
+        rows = [(node, number, why) for node, number, _, why in self._warehouse.rows(theirs)]
         values = self._values({node: number for node, number, _ in rows})
         found = [(node, self._types[number], why) for node, number, why in rows if node in values]
         found.sort(key=lambda row: (self._kinds.ranks[row[1].name], values[row[0]]))

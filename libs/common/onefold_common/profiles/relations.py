@@ -12,7 +12,7 @@ from onefold_common.profiles.lookup import Lookup
 from onefold_common.profiles.tables import ERASED
 from onefold_common.warehouse.literals import no_rows
 from onefold_common.warehouse.protocol import Warehouse
-from onefold_common.warehouse.sql import query, union_all
+from onefold_common.warehouse.sql import query, sql, union_all
 
 
 def identifier_key(normal: exp.Expr, identifier_format: Format) -> exp.Expr:
@@ -23,14 +23,17 @@ def profile_identifiers(warehouse: Warehouse, identifier_format: Format) -> exp.
     """(bpp_user_id, type, value, key): a row for each identifier that is not set aside."""
     lookup = Lookup(warehouse)
     types = lookup.kinds.where(lambda kind: kind.format == identifier_format)
-    return _identifiers(lookup, lookup.spellings.of_types(types), "reason IS NULL")
+    typed = lookup.identifiers(sql("type IN (@types)", types=types))
+    usable = query("SELECT * FROM @typed WHERE reason IS NULL", typed=typed)
+    return _spelled(lookup, usable, lookup.spellings.of_types(types))
 
 
 def set_aside_identifiers(warehouse: Warehouse) -> exp.Query:
     """(bpp_user_id, type, value, key). The profile is NULL where the value names nobody."""
     lookup = Lookup(warehouse)
-    aside = query("SELECT i.node FROM @all AS i WHERE i.reason IS NOT NULL", all=lookup.identifiers)
-    return _identifiers(lookup, lookup.spellings.of_nodes(lookup.links, aside), "TRUE")
+    aside = query("SELECT * FROM @notes WHERE reason IS NOT NULL", notes=lookup.notes)
+    nodes = query("SELECT i.node FROM @aside AS i", aside=aside)
+    return _spelled(lookup, aside, lookup.spellings.of_nodes(lookup.links, nodes))
 
 
 def erased_identifiers(warehouse: Warehouse) -> exp.Query:
@@ -49,13 +52,13 @@ def erased_identifiers(warehouse: Warehouse) -> exp.Query:
     ] or [no_rows({"type": "STRING", "key": "STRING"})])  # fmt: skip
 
 
-def _identifiers(lookup: Lookup, spelled: exp.Query, condition: str) -> exp.Query:
+def _spelled(lookup: Lookup, identifiers: exp.Query, spelled: exp.Query) -> exp.Query:
     kinds, value = lookup.kinds, exp.column("value", "s")
     return query(
-        f"""SELECT i.bpp_user_id, @name AS type, s.value, @key AS key
-            FROM @spelled AS s JOIN @identifiers AS i ON i.node = s.node WHERE {condition}""",
+        """SELECT i.bpp_user_id, @name AS type, s.value, @key AS key
+            FROM @spelled AS s JOIN @identifiers AS i ON i.node = s.node""",
         name=kinds.pick(lambda kind: kind.name, "s.type"),
         key=kinds.pick(lambda kind: identifier_key(value, kind.format), "s.type"),
         spelled=spelled,
-        identifiers=lookup.identifiers,
+        identifiers=identifiers,
     )

@@ -9,7 +9,7 @@ SCHEMA_VIEW = "bpp_schema_info"
 STATE = "state"
 LOADS = "loads"
 LINKS = "links"
-IDENTIFIERS = "identifiers"
+NOTES = "notes"
 MERGES = "merges"
 SCHEMA_INFO = "schema_info"
 INBOX = "inbox"
@@ -23,7 +23,7 @@ KEY_COLUMN = "_bpp_key"
 SHAPES: dict[str, Shape] = {
     STATE: {"revision": "INT64", "piece": "INT64", "text": "STRING"},
     LOADS: {"number": "INT64"},
-    IDENTIFIERS: {
+    NOTES: {
         "node": "INT64",
         "type": "SMALLINT",
         "bpp_user_id": "INT64",

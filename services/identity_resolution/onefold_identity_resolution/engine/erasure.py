@@ -6,22 +6,23 @@ from sqlglot import exp
 
 from onefold_common.identifiers.fingerprints import erasure_digest
 from onefold_common.identifiers.normalise import without_plus
+from onefold_common.profiles.identifiers import identifiers
 from onefold_common.profiles.kinds import Kinds
 from onefold_common.profiles.links import Links
 from onefold_common.profiles.spellings import Spellings
 from onefold_common.profiles.state import ErasureScope, Ledger
-from onefold_common.profiles.tables import IDENTIFIERS, LINKS
+from onefold_common.profiles.tables import LINKS, NOTES
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import query, sql
 from onefold_identity_resolution.engine.verdicts import Inbox
 
+_PROFILES = "SELECT DISTINCT bpp_user_id FROM @named WHERE bpp_user_id IS NOT NULL"
+
 _THEIRS = """
-    WITH profiles AS (
-        SELECT bpp_user_id FROM @identifiers
-        WHERE node IN (SELECT t.node FROM @typed AS t) AND bpp_user_id IS NOT NULL)
-    SELECT node, bpp_user_id IS NULL AS bystander FROM @identifiers
-    WHERE bpp_user_id IN (SELECT * FROM profiles) OR bpp_user_id IS NULL AND node IN (
-        SELECT m.node FROM @mentions AS m WHERE m.bpp_user_id IN (SELECT * FROM profiles))"""
+    SELECT DISTINCT node, FALSE AS bystander FROM @own
+    UNION ALL
+    SELECT node, TRUE FROM @notes
+    WHERE bpp_user_id IS NULL AND node IN (SELECT m.node FROM @on_their_rows AS m)"""
 
 _CONDEMNED = """
     SELECT node, type, value, bystander FROM @theirs AS t JOIN @spellings AS s USING (node)
@@ -48,13 +49,19 @@ def condemn(warehouse: Warehouse, ledger: Ledger, inbox: Inbox) -> Erasure:
     """The identifiers of the profiles that the inbox names, as `ledger` published them."""
     kinds, links = Kinds(ledger), Links(warehouse.internal(LINKS), ledger.width)
     typed = query("SELECT * FROM @rows WHERE verdict = 'erase'", rows=inbox.rows(warehouse, kinds))
+    is_named = sql("node IN (SELECT t.node FROM @typed AS t)", typed=typed)
+    profiles = warehouse.store(
+        "erasing", query(_PROFILES, named=identifiers(warehouse, links, is_named))
+    )
+    is_theirs = sql("bpp_user_id IN (SELECT p.bpp_user_id FROM @profiles AS p)", profiles=profiles)
+    their_rows = links.where(is_theirs)
     theirs = warehouse.store(
         "theirs",
         query(
             _THEIRS,
-            typed=typed,
-            identifiers=warehouse.internal(IDENTIFIERS),
-            mentions=links.mentions("bpp_user_id"),
+            own=identifiers(warehouse, their_rows, is_theirs),
+            notes=warehouse.internal(NOTES),
+            on_their_rows=their_rows.mentions(),
         ),
     )
     nodes = query("SELECT t.node FROM @theirs AS t", theirs=theirs)

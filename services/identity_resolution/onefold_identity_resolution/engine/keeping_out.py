@@ -5,7 +5,7 @@ Bystanders, the shared identifiers that stood on the person's rows, are passed o
 as they were when the rows were given to the person.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sqlglot import exp
 
@@ -38,7 +38,7 @@ _ON_DROPPED_ROWS = "SELECT node FROM @mentions WHERE key IN (SELECT d.key FROM @
 _UNMARKED = """
     SELECT DISTINCT node FROM @on_dropped_rows
     WHERE node NOT IN (SELECT k.node FROM @marks AS k)
-      AND node NOT IN (SELECT i.node FROM @identifiers AS i WHERE i.bpp_user_id IS NULL)"""
+      AND node NOT IN (SELECT i.node FROM @notes AS i WHERE i.bpp_user_id IS NULL)"""
 
 # Rows that arrive after an erasure can show more of the person's identifiers: their history, say.
 _THEIRS_ALONE = """
@@ -82,17 +82,17 @@ def keep_out(scope: Scope, ledger: Ledger, erased: exp.Query) -> KeptOut:
         if not warehouse.contents(dropped, limit=1):
             return KeptOut(_without(scope, marks, dropped), [])
         on_dropped = query(_ON_DROPPED_ROWS, mentions=scope.fresh.mentions("key"), dropped=dropped)
-        identifiers = warehouse.internal(tables.IDENTIFIERS)
+        notes = warehouse.internal(tables.NOTES)
         unmarked = warehouse.store(
             "unmarked",
-            query(_UNMARKED, on_dropped_rows=on_dropped, marks=marks, identifiers=identifiers),
+            query(_UNMARKED, on_dropped_rows=on_dropped, marks=marks, notes=notes),
         )
         if not warehouse.contents(unmarked, limit=1):
             break
         if scope.superseded:
             scope = scope.revisit(query("SELECT u.node FROM @unmarked AS u", unmarked=unmarked))
             values = values_in(scope)
-        surviving = replace(scope.fresh, relation=scope.fresh.select(_survives(dropped)))
+        surviving = scope.fresh.where(_survives(dropped))
         theirs = warehouse.store(
             "theirs",
             query(
@@ -130,8 +130,7 @@ def _judge(
         "marks",
         query(_MARKS, digests=with_digests(kinds, values), erased=erased, in_scope=in_scope),
     )
-    suspects = fresh.select(sql("key IN (@keys)", keys=fresh.keys_of(_gone(marks))))
-    mentions = replace(fresh, relation=suspects).in_turn()
+    mentions = fresh.where(sql("key IN (@keys)", keys=fresh.keys_of(_gone(marks)))).in_turn()
     dropped = query(_DROPPED, mentions=mentions, marks=marks, strong=kinds.strong)
     return marks, scope.warehouse.store("dropped", dropped)
 

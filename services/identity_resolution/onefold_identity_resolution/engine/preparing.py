@@ -45,7 +45,7 @@ def prepare(
     if inbox.erasures or ledger.erasure_scopes:
         scopes = erasure.all_scopes(ledger, plan.before or ledger)
         ledger = ledger.model_copy(update={"erasure_scopes": scopes})
-    kinds, identifiers = Kinds(ledger), warehouse.internal(tables.IDENTIFIERS)
+    kinds = Kinds(ledger)
     stored = Links(warehouse.internal(tables.LINKS), ledger.width)
     aliases = phone_aliases(warehouse, ledger) if plan.refiles_phones else None
     scope = changed_links(warehouse, kinds, plan.changes, stored, watched, aliases)
@@ -78,7 +78,7 @@ def prepare(
     if is_large:
         scope = scope.everything()
     elif scope.superseded is not None:
-        scope, walls = widen(scope, kinds, identifiers, verdicts)
+        scope, walls = widen(scope, kinds, verdicts)
     return Prepared(ledger, scope, verdicts, walls, changes, bool(kept_out.changes))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from sqlglot import exp
 
 from onefold_common.profiles import tables
+from onefold_common.profiles.identifiers import identifiers
 from onefold_common.profiles.kinds import Kinds
 from onefold_common.profiles.links import Links
 from onefold_common.profiles.reading import Reading
@@ -17,33 +18,24 @@ from onefold_identity_resolution.engine.resolution import resolve
 from onefold_identity_resolution.engine.stable_ids import Past, Succession, assign_ids
 from onefold_identity_resolution.engine.stamping import stamped
 
-_ASSIGNED = """
-    SELECT m.node, m.type, m.label, p.bpp_user_id
-    FROM @members AS m LEFT JOIN @ids AS p ON p.label = m.label"""
+_ASSIGNED = "SELECT m.node, p.bpp_user_id FROM @members AS m JOIN @ids AS p ON p.label = m.label"
 
-# The few with something to note are kept together: the other blocks then store nothing for it.
-_IDENTIFIERS = """
-    SELECT node, type, bpp_user_id, CAST(NULL AS STRING) AS reason, CAST(NULL AS INT64) AS component
-    FROM @assigned WHERE NOT @noted
-    UNION ALL
-    SELECT m.node, m.type, m.bpp_user_id, x.reason,
-           COALESCE(c.label, IF(x.reason = 'shared_login', m.node, NULL))
-    FROM (SELECT * FROM @assigned WHERE @noted) AS m LEFT JOIN @aside AS x ON x.node = m.node
-    LEFT JOIN @components AS c ON c.node = COALESCE(m.label, m.node)
+_NOTES = """
+    WITH components AS (SELECT * FROM @components),
+    noted AS (
+        SELECT * FROM @members WHERE node IN (SELECT x.node FROM @aside AS x)
+            OR COALESCE(label, node) IN (SELECT c.node FROM components AS c))
+    SELECT m.node, m.type, p.bpp_user_id, x.reason,
+           COALESCE(c.label, IF(x.reason = 'shared_login', m.node, NULL)) AS component
+    FROM noted AS m LEFT JOIN @aside AS x ON x.node = m.node
+    LEFT JOIN components AS c ON c.node = COALESCE(m.label, m.node)
+    LEFT JOIN (SELECT * FROM @ids WHERE label IN (SELECT n.label FROM noted AS n)) AS p
+        ON p.label = m.label
     WHERE m.node NOT IN (SELECT w.node FROM @walls AS w)"""
 
-_NOTED = """
-    node IN (SELECT x.node FROM @aside AS x)
-    OR COALESCE(label, node) IN (SELECT c.node FROM @components AS c)"""
+_IN_SCOPE = "node IN (@mentions) AND node NOT IN (SELECT w.node FROM @walls AS w)"
 
-_SET_ASIDE = """
-    SELECT reason FROM @aside
-    WHERE node IN (SELECT m.node FROM @assigned AS m)
-      AND node NOT IN (SELECT w.node FROM @walls AS w)"""
-
-_PREVIOUS = """
-    SELECT *, node AS old_node FROM @identifiers
-    WHERE node IN (@mentions) AND node NOT IN (SELECT w.node FROM @walls AS w)"""
+_PREVIOUS = "SELECT node, node AS old_node, type, bpp_user_id FROM @identifiers"
 
 # The old keys are still in the copies. The items of an array cannot be told apart by them.
 _REHASHED = """
@@ -52,7 +44,7 @@ _REHASHED = """
     JOIN (SELECT key, place, MIN(new_node) AS node
           FROM (SELECT key, place, @node AS new_node FROM @spellings)
           GROUP BY key, place HAVING MIN(new_node) = MAX(new_node)) AS s USING (key, place)
-    JOIN @identifiers AS i ON i.node = m.node"""
+    JOIN (SELECT DISTINCT * FROM @identifiers) AS i ON i.node = m.node"""
 
 
 @dataclass(frozen=True)
@@ -61,19 +53,18 @@ class Resolved:
 
     links: Links
     stamped: exp.Query
-    identifiers: exp.Query
-    set_aside: exp.Query
+    notes: exp.Query
     profiles: exp.Query  # bpp_user_id, is_anonymous
     succession: Succession | None
     old_links: exp.Expr
-    old_identifiers: exp.Expr
+    old_notes: exp.Expr
     old_profiles: exp.Expr
 
     def changes(self, warehouse: Warehouse) -> list[Change]:
         merges = warehouse.internal(tables.MERGES)
         return [
             Change(warehouse.internal(tables.LINKS), self.old_links, self.stamped),
-            Change(warehouse.internal(tables.IDENTIFIERS), self.old_identifiers, self.identifiers),
+            Change(warehouse.internal(tables.NOTES), self.old_notes, self.notes),
             self.succession.redirects(merges) if self.succession else Change(merges, exp.true()),
         ]
 
@@ -85,29 +76,34 @@ def resolve_scope(warehouse: Warehouse, plan: Plan, prepared: Prepared) -> Resol
     resolution = resolve(warehouse, ledger, scope.fresh, spellings, prepared.verdicts, walls)
     past = _past(warehouse, plan, prepared, kinds)
     ids, succession = assign_ids(ledger.revision + 1, resolution, past)
-    assigned = warehouse.step("assigned", query(_ASSIGNED, members=resolution.members, ids=ids))
-    notes = {"aside": resolution.aside, "components": resolution.components()}
-    identifiers = query(
-        _IDENTIFIERS, assigned=assigned, noted=sql(_NOTED, **notes), walls=walls, **notes
+    known = {"members": resolution.members, "ids": ids}
+    notes = warehouse.step(
+        "notes",
+        query(
+            _NOTES,
+            aside=resolution.aside,
+            components=resolution.components(),
+            walls=walls,
+            **known,
+        ),
     )
-    warehouse.discard(resolution.members, resolution.graph.pairs)
+    warehouse.discard(resolution.graph.pairs)
     in_pairs = {table.number: Reading(table, kinds).in_pairs for table in ledger.tables.values()}
     resolved = Resolved(
         links=scope.fresh,
-        stamped=stamped(scope.fresh, assigned, resolution.nameless, in_pairs),
-        identifiers=identifiers,
-        set_aside=query(_SET_ASIDE, aside=resolution.aside, assigned=assigned, walls=walls),
+        stamped=stamped(scope.fresh, query(_ASSIGNED, **known), resolution.nameless, in_pairs),
+        notes=query("SELECT * FROM @notes", notes=notes),
         profiles=query("SELECT bpp_user_id, NOT known AS is_anonymous FROM @ids", ids=ids),
         succession=succession,
         old_links=scope.is_superseded(),
-        old_identifiers=exp.true(),
+        old_notes=exp.true(),
         old_profiles=exp.true(),
     )
     if past is None or succession is None or scope.superseded is None:
         return resolved
     return replace(
         resolved,
-        old_identifiers=sql("node IN (SELECT p.node FROM @past AS p)", past=past.identifiers),
+        old_notes=sql("node IN (SELECT p.node FROM @past AS p)", past=past.identifiers),
         old_profiles=sql("bpp_user_id IN (SELECT h.id FROM @heirs AS h)", heirs=succession.heirs),
     )
 
@@ -115,8 +111,9 @@ def resolve_scope(warehouse: Warehouse, plan: Plan, prepared: Prepared) -> Resol
 def _past(warehouse: Warehouse, plan: Plan, prepared: Prepared, kinds: Kinds) -> Past | None:
     if plan.before is None:
         return None
-    scope, stored = prepared.scope, warehouse.internal(tables.IDENTIFIERS)
-    previous: exp.Table | exp.Query = query("SELECT *, node AS old_node FROM @i", i=stored)
+    scope = prepared.scope
+    stored = identifiers(warehouse, scope.stored, exp.true())
+    previous: exp.Table | exp.Query = query(_PREVIOUS, identifiers=stored)
     if plan.rehashed:
         rehashed = query(
             _REHASHED,
@@ -127,8 +124,9 @@ def _past(warehouse: Warehouse, plan: Plan, prepared: Prepared, kinds: Kinds) ->
         )
         previous = warehouse.store("previous", rehashed)
     elif scope.superseded is not None:
-        mentions = scope.old().mentions()
-        in_scope = query(_PREVIOUS, identifiers=stored, mentions=mentions, walls=prepared.walls)
-        previous = warehouse.store("previous", in_scope)
+        old = scope.old()
+        in_scope = sql(_IN_SCOPE, mentions=old.mentions(), walls=prepared.walls)
+        rows = query(_PREVIOUS, identifiers=identifiers(warehouse, old, in_scope))
+        previous = warehouse.store("previous", rows)
     links = warehouse.internal(tables.LINKS)
     return Past(previous, links, scope.stored.mentions("first_seen"))

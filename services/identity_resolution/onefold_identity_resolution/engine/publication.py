@@ -121,10 +121,10 @@ def _copy(warehouse: Warehouse, plan: Plan) -> list[Change]:
     wanted, removals = [], []
     if plan.published is None or plan.published.width != ledger.width:
         wanted += [
-            (warehouse.internal(name), no_rows(shape), Layout(varied=("node",)))
+            (warehouse.internal(name), no_rows(shape), Layout())
             for name, shape in tables.SHAPES.items()
         ]
-        varied = ("source", "key", *(f"node_{slot}" for slot in range(ledger.width)))
+        varied = ("source", "key", "leads", *(f"node_{slot}" for slot in range(ledger.width)))
         links = no_rows({**links_shape(ledger.width), "bpp_user_id": "INT64"})
         layout = Layout(cluster_by=("source", "key"), varied=varied)
         wanted.append((warehouse.internal(tables.LINKS), links, layout))

@@ -7,20 +7,28 @@ the untouched links alone would set aside still stands; any other is resolved wi
 
 from sqlglot import exp
 
+from onefold_common.profiles.identifiers import identifiers
 from onefold_common.profiles.kinds import Kinds
-from onefold_common.warehouse.sql import query, union_all
+from onefold_common.profiles.links import Links
+from onefold_common.profiles.tables import NOTES
+from onefold_common.warehouse.sql import query, sql, union_all
 from onefold_identity_resolution.engine.graph import both_ways, unblocked_pairs
 from onefold_identity_resolution.engine.resolution import WALL_REASONS
 from onefold_identity_resolution.engine.scope import Scope
 from onefold_identity_resolution.engine.shared import crowds
 
 _REGION = """
-    SELECT node FROM @identifiers
-    WHERE COALESCE(component, bpp_user_id) IN (
-        SELECT COALESCE(component, bpp_user_id) FROM @identifiers WHERE node IN (@touched))"""
+    WITH touched AS (SELECT DISTINCT bpp_user_id, component FROM @touched)
+    SELECT bpp_user_id, CAST(NULL AS INT64) AS node FROM touched WHERE bpp_user_id IS NOT NULL
+    UNION ALL
+    SELECT bpp_user_id, node FROM @notes WHERE component IN (SELECT t.component FROM touched AS t)"""
 
-_TOUCHED_WALLS = """
-    SELECT node, type, reason FROM @identifiers WHERE reason IN (@walls) AND node IN (@touched)"""
+# A shared login belongs to a component but to no profile, and so may its links.
+_IN_REGION = """
+    bpp_user_id IN (SELECT r.bpp_user_id FROM @region AS r WHERE r.bpp_user_id IS NOT NULL)"""
+_SHARED_LOGINS = "SELECT r.node FROM @region AS r WHERE r.bpp_user_id IS NULL"
+
+_TOUCHED_WALLS = "SELECT node, type, reason FROM @notes WHERE reason IN (@walls) AND @touched"
 
 _WITNESSES = """
     SELECT DISTINCT node, type, other, other_type FROM @pairs
@@ -31,7 +39,7 @@ _JUDGED = """
     SELECT node, reason, CASE reason
         WHEN 'blocked' THEN TRUE
         WHEN 'many_people' THEN node IN (
-            SELECT w.node FROM @witnesses AS w JOIN @identifiers AS i ON i.node = w.other
+            SELECT w.node FROM @witnesses AS w JOIN (SELECT DISTINCT * FROM @identifiers) AS i ON i.node = w.other
             WHERE w.other_type IN (@strong) AND i.bpp_user_id IS NOT NULL
             GROUP BY w.node, w.type
             HAVING COUNT(DISTINCT COALESCE(i.component, i.bpp_user_id)) > @max_people)
@@ -39,24 +47,28 @@ _JUDGED = """
     FROM @walls WHERE node IN (@outside)"""
 
 
-def widen(
-    scope: Scope, kinds: Kinds, identifiers: exp.Table, verdicts: exp.Table | exp.Query
-) -> tuple[Scope, exp.Query]:
+def widen(scope: Scope, kinds: Kinds, verdicts: exp.Table | exp.Query) -> tuple[Scope, exp.Query]:
     """The scope with all that its links can change, and the walls (node, reason) around it."""
-    warehouse = scope.warehouse
+    warehouse, notes = scope.warehouse, scope.warehouse.internal(NOTES)
     while True:
-        region = warehouse.store(
-            "region", query(_REGION, identifiers=identifiers, touched=_nodes(scope))
+        touched = identifiers(warehouse, scope.stored, _is_touched(scope))
+        region = warehouse.store("region", query(_REGION, notes=notes, touched=touched))
+        scope = scope.take_in(
+            sql(
+                "IF(bpp_user_id IS NULL, @holds_login, @in_region)",
+                holds_login=scope.stored.holds(query(_SHARED_LOGINS, region=region)),
+                in_region=sql(_IN_REGION, region=region),
+            )
         )
-        scope = scope.revisit(_listed(region))
         walls = warehouse.store(
             "walls",
-            query(
-                _TOUCHED_WALLS, identifiers=identifiers, walls=WALL_REASONS, touched=_nodes(scope)
-            ),
+            query(_TOUCHED_WALLS, notes=notes, walls=WALL_REASONS, touched=_is_touched(scope)),
         )
-        beyond = scope.outside(scope.stored.holds(_listed(walls)))
-        beyond = scope.with_fresh(beyond.select()).fresh
+        outside = scope.outside(scope.stored.holds(query("SELECT w.node FROM @w AS w", w=walls)))
+        beyond = Links(
+            warehouse.store("beyond", query("SELECT * FROM @links", links=outside.relation)),
+            outside.width,
+        )
         witnesses = query(
             _WITNESSES, pairs=both_ways(unblocked_pairs(beyond, verdicts)), walls=walls
         )
@@ -67,7 +79,7 @@ def widen(
                 _JUDGED,
                 walls=walls,
                 witnesses=stored,
-                identifiers=identifiers,
+                identifiers=identifiers(warehouse, beyond, exp.true()),
                 strong=kinds.strong,
                 max_people=kinds.pick(lambda kind: kind.guards.max_known_people, "w.type"),
                 crowds=crowds(kinds, stored),
@@ -80,9 +92,6 @@ def widen(
         scope = scope.revisit(fallen)
 
 
-def _nodes(scope: Scope) -> exp.Query:
-    return union_all([scope.fresh.mentions(), scope.old().mentions()])
-
-
-def _listed(nodes: exp.Table) -> exp.Query:
-    return query("SELECT n.node FROM @nodes AS n", nodes=nodes)
+def _is_touched(scope: Scope) -> exp.Expr:
+    nodes = union_all([scope.fresh.mentions(), scope.old().mentions()])
+    return sql("node IN (@nodes)", nodes=nodes)

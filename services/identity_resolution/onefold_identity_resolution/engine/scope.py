@@ -23,12 +23,12 @@ class Scope:
         return sql("key IN (SELECT s.key FROM @keys AS s)", keys=self.superseded)
 
     def old(self) -> Links:
-        return replace(self.stored, relation=self.stored.select(self.is_superseded()))
+        return self.stored.where(self.is_superseded())
 
     def outside(self, condition: exp.Expr | None = None) -> Links:
         """The stored links that stay as they are."""
         stays = sql("@wanted AND NOT @goes", wanted=condition or True, goes=self.is_superseded())
-        return replace(self.stored, relation=self.stored.select(stays))
+        return self.stored.where(stays)
 
     def afterwards(self) -> Links:
         both = union_all([self.fresh.select(), self.outside().select()])
@@ -40,9 +40,12 @@ class Scope:
 
     def revisit(self, nodes: exp.Query) -> "Scope":
         """Take in every stored link that holds one of the nodes."""
+        return self.take_in(self.stored.holds(nodes))
+
+    def take_in(self, condition: exp.Expr) -> "Scope":
         if self.superseded is None:
             return self
-        taken = self.outside(self.stored.holds(nodes)).select()
+        taken = self.outside(condition).select()
         if self.in_pairs:
             taken = self.stored.select(sql("key IN (SELECT t.key FROM @taken AS t)", taken=taken))
         rows = self.warehouse.store("revisited", taken)

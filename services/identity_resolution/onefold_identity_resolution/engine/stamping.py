@@ -20,7 +20,7 @@ _STAMPED_BY_KEY = """
 
 
 def stamped(
-    links: Links, identifiers: exp.Table, nameless: exp.Query, in_pairs: dict[int, bool]
+    links: Links, identifiers: exp.Query, nameless: exp.Query, in_pairs: dict[int, bool]
 ) -> exp.Query:
     """The links of the sources in `in_pairs`, each with its `bpp_user_id`."""
     branches = []

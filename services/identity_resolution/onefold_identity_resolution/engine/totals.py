@@ -14,7 +14,7 @@ _TOTALS = """
     WHERE leads GROUP BY source
     UNION ALL SELECT 'anonymous', kind, COUNT(*)
     FROM (SELECT IF(is_anonymous, 1, 0) AS kind FROM @profiles) GROUP BY kind
-    UNION ALL SELECT 'set aside', 0, COUNT(*) FROM @identifiers WHERE reason IS NOT NULL"""
+    UNION ALL SELECT 'set aside', 0, COUNT(*) FROM @notes WHERE reason IS NOT NULL"""
 
 _SUCCESSION = """
     SELECT 'merges', 0, COUNT(*) FROM @retired WHERE bpp_user_id IS NOT NULL
@@ -42,10 +42,10 @@ def with_totals(
                 (resolved.old_links, resolved.links.select()),
             ),
             profiles=all_profiles(warehouse, before or ledger, resolved),
-            identifiers=_after(
+            notes=_after(
                 "reason",
-                warehouse.internal(tables.IDENTIFIERS),
-                (resolved.old_identifiers, resolved.set_aside),
+                warehouse.internal(tables.NOTES),
+                (resolved.old_notes, resolved.notes),
             ),
         )
     ]
