@@ -6,6 +6,8 @@ from onefold_common.contracts.configuration import Format
 from onefold_common.identifiers.junk import DIGEST_PREFIX, junk_digests, junk_pattern
 from onefold_common.warehouse.sql import Filling, sql
 
+SEVERAL_FORMS = ("email", "phone", "salesforce_id")  # `comparable` joins unlike normal forms
+
 # Spelled out, because the engines' TRIMs disagree about white space.
 _SPACES = " \t\r\n\u00a0\u200b\ufeff"
 _SPACE = r"[ \t\r\n\x{a0}\x{200b}\x{feff}]"
@@ -17,6 +19,7 @@ _ADDRESS = r"[^@\s,;<>]+@[^@\s,;<>]+\.[^@\s,;<>.]+"
 # Most values are already in normal form: a quick pass says so, and nothing else runs on them.
 _TEXT = r"""
     CASE WHEN @plainly_usual THEN @text
+         WHEN @text IS NULL THEN NULL
          WHEN NOT REGEXP_CONTAINS(@text, @unusual) THEN @text
          WHEN REGEXP_CONTAINS(@text, @junk) THEN NULL
          WHEN REGEXP_CONTAINS(@text, @digest) THEN @usable_digest
@@ -24,13 +27,14 @@ _TEXT = r"""
          WHEN REGEXP_CONTAINS(@text, @whole_float) THEN REGEXP_REPLACE(@trimmed, r'\.0+$', '')
          ELSE @trimmed END"""
 
-# The engines' LOWERs disagree about two letters.
 # Too short for a UUID, unpadded, and no built-in junk starts and ends like this.
 _PLAINLY_USUAL = """
     @text BETWEEN '0' AND 'zz' AND LENGTH(@text) < 32 AND RIGHT(@text, 1) BETWEEN '1' AND '9'"""
 
+# The engines' LOWERs disagree about two letters.
 _EMAIL = r"""
-    CASE WHEN LENGTH(@text) = 64 AND REGEXP_CONTAINS(@text, '^[0-9a-f]*$') THEN @tidy_digest
+    CASE WHEN @built_in AND LENGTH(@text) = 64 AND REGEXP_CONTAINS(@text, '^[0-9a-f]*$')
+             THEN @tidy_digest
          WHEN REGEXP_CONTAINS(@text, @junk) THEN NULL
          WHEN REGEXP_CONTAINS(@text, r'^[a-z0-9._+-]+@[a-z0-9.-]+\.[a-z]+$') THEN @text
          WHEN REGEXP_CONTAINS(@text, @digest) THEN @usable_digest
@@ -67,6 +71,7 @@ def normalised(
             "IF(@is_placeholder, NULL, @digest)", is_placeholder=is_placeholder, digest=digest
         )
 
+    built_in = not (junk_values or junk_patterns)  # the shortcuts know only the built-in junk
     parts: dict[str, Filling] = {
         "text": text,
         "trimmed": trimmed,
@@ -75,14 +80,15 @@ def normalised(
         "usable_digest": usable(sql("LOWER(@trimmed)", trimmed=trimmed)),
     }
     if identifier_format == "email":
-        return sql(_EMAIL, address=_padded(_ADDRESS), tidy_digest=usable(text), **parts)
+        address = _padded(_ADDRESS)
+        return sql(_EMAIL, built_in=built_in, address=address, tidy_digest=usable(text), **parts)
     if identifier_format == "phone":
         from onefold_common.identifiers.phones import e164  # its metadata is slow to import
 
         return sql(_PHONE, number=e164(text, region), **parts)
     return sql(
         _TEXT,
-        plainly_usual=not (junk_values or junk_patterns) and sql(_PLAINLY_USUAL, text=text),
+        plainly_usual=built_in and sql(_PLAINLY_USUAL, text=text),
         unusual=_whole(f"{junk}|{_DIGEST}|{_UUID}|{_WHOLE_FLOAT}|(?s:{_SPACE}.*|.*{_SPACE})"),
         uuid=_padded(_UUID),
         whole_float=_padded(_WHOLE_FLOAT),

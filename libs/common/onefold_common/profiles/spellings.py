@@ -70,8 +70,14 @@ class Spellings:
         self, links: Links, nodes: exp.Query | Sequence[int], types: Collection[int] | None = None
     ) -> exp.Query:
         """(node, type, value), once each. Naming their `types` spares the other columns."""
-        return query(
-            _PLAINEST,
-            spellings=self.every(types, links.keys_of(nodes)),
-            wanted=sql("node IN (@nodes)", nodes=nodes),
-        )
+        return self.on_rows(links.keys_of(nodes), nodes, types)
+
+    def on_rows(
+        self, keys: exp.Query, nodes: exp.Query | Sequence[int], types: Collection[int] | None
+    ) -> exp.Query:
+        """`of_nodes`, from the rows with these keys alone."""
+        wanted = sql("node IN (@nodes)", nodes=nodes)
+        return query(_PLAINEST, spellings=self.every(types, keys), wanted=wanted)
+
+    def within(self, sources: Collection[int]) -> "Spellings":
+        return Spellings([table for table in self.tables if table[0].stored.number in sources])

@@ -91,6 +91,10 @@ class DuckDBWarehouse:
 
     def discard(self, *scratch: exp.Table) -> None:
         for table in scratch:
+            if self._in_transaction and self._is_large:
+                # A dropped table is held until COMMIT, but a dropped column is freed at once.
+                for column in (self.columns(table) or ())[:-1]:
+                    self._run(f"ALTER TABLE {render(table)} DROP {render(identifier(column.name))}")
             self._run(f"DROP TABLE IF EXISTS {render(table)}")
 
     def prepare(self) -> None:

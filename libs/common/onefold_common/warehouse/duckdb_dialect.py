@@ -55,6 +55,12 @@ def _from_epoch(generator: Generator, node: exp.UnixToTime) -> str:
     return DuckDBGenerator.TRANSFORMS[exp.UnixToTime](generator, node)
 
 
+def _right(generator: Generator, node: exp.Right) -> str:
+    if node.expression == exp.Literal.number(1):  # twice as quick, as it does not count the text
+        return f"({generator.sql(node.this)})[-1]"
+    return generator.func("RIGHT", node.this, node.expression)
+
+
 def _comprehension(generator: Generator, select: exp.Expr, item: exp.Expr) -> str | None:
     """A subquery over a row's own arrays, as list functions: these need no join."""
     clauses = {name for name, value in select.args.items() if value}
@@ -108,6 +114,7 @@ _HANDLERS: dict[type[exp.Expr], Callable[..., str]] = {
     exp.LowerHex: _lower_hex,
     exp.SafeFunc: _safe,
     exp.Array: _array,
+    exp.Right: _right,
     exp.Subquery: _subquery,
     exp.Length: lambda generator, node: generator.func("LENGTH", node.this),  # only of text
     exp.UnixMicros: _micros,

@@ -20,6 +20,8 @@ NO = (
 
 def as_flag(value: exp.Expr, data_type: DataType = "string") -> exp.Expr:
     """A boolean, a 0 or 1, or a word for yes or no, as a BOOL. Anything else is NULL."""
+    if data_type == "boolean":
+        return value
     return sql(
         "CASE WHEN @text IN (@yes) THEN TRUE WHEN @text IN (@no) THEN FALSE END",
         text=sql("LOWER(TRIM(@text))", text=as_text(value, data_type)),

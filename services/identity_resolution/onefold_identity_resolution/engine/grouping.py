@@ -126,11 +126,11 @@ def group(graph: Graph, shared: exp.Table) -> Grouping:
         known[name] = stored = keep(name, query(text, **known | more))
         return stored
 
-    known["people"] = components(warehouse, query(_STRONG_EDGES, **known)).labels
+    known["people"] = people = components(warehouse, query(_STRONG_EDGES, **known)).labels
     weak_pairs = step("weak_pairs", _WEAK_PAIRS, light=True)
     known["in_weak_pairs"] = query(_IN_WEAK_PAIRS, **known)
     in_doubt = warehouse.step("in_doubt", query(_IN_DOUBT, all_pairs=graph.pairs, **known))
-    step("sightings", _SIGHTINGS, pairs=without(in_doubt, shared))
+    sightings = step("sightings", _SIGHTINGS, pairs=without(in_doubt, shared))
     step("contacts", _CONTACTS)
     step("holdings", _HOLDINGS, light=True)
     unusable = step("unusable", _UNUSABLE)
@@ -143,7 +143,9 @@ def group(graph: Graph, shared: exp.Table) -> Grouping:
     )
     step("owners", _OWNERS, light=True, latest=latest)
     aside = step("aside", _ASIDE, light=True)
-    return Grouping(step("members", _MEMBERS, nameless=_nameless(aside)), aside, pairs, disputed)
+    members = step("members", _MEMBERS, nameless=_nameless(aside))
+    warehouse.discard(people, in_doubt, sightings)
+    return Grouping(members, aside, pairs, disputed)
 
 
 def _nameless(aside: exp.Table) -> exp.Query:

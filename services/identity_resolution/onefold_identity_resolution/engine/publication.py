@@ -34,9 +34,7 @@ from onefold_identity_resolution.engine.verdicts import Inbox
 
 STEPS = ("Copying rows", "Finding identifiers", "Linking people", "Publishing profiles")
 
-_STAMPS = """
-    SELECT source, key, row_count, bpp_user_id FROM @links AS l
-    WHERE leads AND bpp_user_id IS NOT NULL AND @wanted"""
+_STAMPS = "SELECT * FROM @links AS l WHERE leads AND bpp_user_id IS NOT NULL AND @wanted"
 _AMONG = "bpp_user_id IN (SELECT p.bpp_user_id FROM @profiles AS p)"
 
 

@@ -27,6 +27,7 @@ _CASTS: dict[DataType, str] = {
     "datetime": "DATETIME",
     "timestamp": "TIMESTAMP",
 }
+_BLANK = r"IF(@text BETWEEN '!' AND '~', FALSE, REGEXP_CONTAINS(@text, r'^[\s\x{a0}]*$'))"
 _NOT_COMPARABLE = ("json", "struct", "other")
 
 
@@ -55,8 +56,18 @@ class ModelField:
             return "float"
         return declared if declared and declared in _CASTS else "string"
 
-    def candidate(self, source: FieldSource, value: exp.Expr, *, whole: bool = False) -> exp.Expr:
-        """A source's value in the field's type; NULL if it must not win. `whole` is a list."""
+    def candidate(
+        self,
+        source: FieldSource,
+        value: exp.Expr,
+        *,
+        whole: bool = False,
+        linked: exp.Expr | None = None,
+    ) -> exp.Expr:
+        """A source's value in the field's type; NULL if it must not win.
+
+        `whole` is for a list. Where `linked` holds, the value is known to be no junk.
+        """
         held, wanted = source.path.type, self.data_type
         if whole or held in _NOT_COMPARABLE:
             return sql("NULLIF(NULLIF(TO_JSON_STRING(@value), 'null'), '[]')", value=value)
@@ -64,11 +75,13 @@ class ModelField:
             return as_flag(value, held)
         text = as_text(value, held)
         if held == "string":
-            value, unfit = text, sql(r"REGEXP_CONTAINS(@text, r'^[\s\x{a0}]*$')", text=text)
+            value, unfit = text, sql(_BLANK, text=text)
         else:
             unfit = sql("IS_NAN(@value)", value=value) if held == "float" else exp.false()
         if kind := source.kind:
             unfit = is_junk(text, kind.format, kind.junk_values, kind.junk_patterns)
+            if linked:
+                unfit = sql("IF(@linked, FALSE, @unfit)", linked=linked, unfit=unfit)
         if held != wanted and wanted in _CASTS:
             value = sql(f"SAFE_CAST(@value AS {_CASTS[wanted]})", value=value)
         elif wanted == "string" and len({other.path.type for other in self.sources}) > 1:

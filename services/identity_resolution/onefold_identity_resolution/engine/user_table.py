@@ -16,7 +16,7 @@ from onefold_identity_resolution.engine.user_model import FieldSource, ModelFiel
 _AGGREGATES = {"min": "MIN", "max": "MAX", "all": "MIN", "any": "MAX", "sum": "SUM"}
 _UNDATED = -(2**62)  # loses to any date
 
-_KEYS = "SELECT key, bpp_user_id, row_count FROM @stamps WHERE source = @source"
+_KEYS = "SELECT * FROM @stamps WHERE source = @source"
 
 _ROWS = f"""
     SELECT k.bpp_user_id, @seen AS seen, @values
@@ -58,7 +58,7 @@ _Pick = tuple[ModelField, FieldSource]
 
 class UserTable:
     def __init__(self, warehouse: Warehouse, kinds: Kinds, stamps: exp.Query) -> None:
-        """`stamps` (source, key, row_count, bpp_user_id) has all rows of the profiles wanted."""
+        """`stamps` has all leading links of the profiles wanted."""
         self._warehouse = warehouse
         self._kinds = kinds
         self._stamps = stamps
@@ -117,7 +117,7 @@ class UserTable:
         values: list[exp.Expr] = []
         alone, tops, best = [], [], []
         for n, (field, source) in enumerate(picked):
-            values.append(named(_row_value(field, source), f"v{n}"))
+            values.append(named(self._row_value(field, source), f"v{n}"))
             alone.append(sql(f"v{n}"))
             if aggregate := _AGGREGATES.get(field.rule):
                 best.append(sql(f"{aggregate}(v{n})"))
@@ -155,14 +155,18 @@ class UserTable:
         values = query("SELECT * FROM @all WHERE value IS NOT NULL", all=union_all(branches))
         return query(_POOLED[field.rule], values=values)
 
-
-def _row_value(field: ModelField, source: FieldSource) -> exp.Expr:
-    """What one row offers. Of an array: its items' aggregate, or else the whole of it."""
-    value, aggregate = source.path.value(ROW), _AGGREGATES.get(field.rule)
-    if aggregate and source.path.repeated:
-        item = field.candidate(source, sql("_item"))
-        return sql(f"(SELECT {aggregate}(@item) FROM UNNEST(@all) AS _item)", item=item, all=value)
-    return field.candidate(source, value, whole=source.path.repeated)
+    def _row_value(self, field: ModelField, source: FieldSource) -> exp.Expr:
+        """What one row offers. Of an array: its items' aggregate, or else the whole of it."""
+        value, aggregate = source.path.value(ROW), _AGGREGATES.get(field.rule)
+        if aggregate and source.path.repeated:
+            item = field.candidate(source, sql("_item"))
+            text = f"(SELECT {aggregate}(@item) FROM UNNEST(@all) AS _item)"
+            return sql(text, item=item, all=value)
+        reading = Reading(source.table, self._kinds)
+        places = {slot.path.name: slot.place for slot in reading.slots if not reading.in_pairs}
+        place = places.get(source.path.name)
+        linked = None if place is None else sql(f"k.node_{place} IS NOT NULL")
+        return field.candidate(source, value, whole=source.path.repeated, linked=linked)
 
 
 def _across_sources(field: ModelField, places: Sequence[tuple[str, int]]) -> exp.Expr:
