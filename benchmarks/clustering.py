@@ -3,6 +3,7 @@
 python -m benchmarks.clustering [PEOPLE]
 """
 
+import gc
 import sys
 import tempfile
 import time
@@ -52,6 +53,7 @@ def compare(name: str, edges: str, file: Path) -> None:
         db.execute(f"""SET enable_progress_bar = false; ATTACH '{file}' AS graph (READ_ONLY);
                        CREATE TABLE edges AS FROM graph.edges;
                        CREATE TABLE nodes AS FROM graph.nodes; DETACH graph""")
+        gc.collect()
         api, start = DuckDBAPI(connection=db), time.perf_counter()
         clusters = cluster_pairwise_predictions_at_threshold(
             api.register("nodes"),
@@ -65,6 +67,7 @@ def compare(name: str, edges: str, file: Path) -> None:
         counting = f"SELECT count(DISTINCT cluster_id) FROM {clusters.physical_name}"
         expected = db.execute(counting).fetchall()
     with open_warehouse(None, str(file)) as warehouse:
+        gc.collect()
         start = time.perf_counter()
         found = components(warehouse, query("SELECT a, b FROM edges"))
         ours = time.perf_counter() - start

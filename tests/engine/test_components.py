@@ -26,6 +26,6 @@ def test_a_long_chain_in_order_takes_few_rounds():
     chain = query("SELECT n AS a, n + 1 AS b FROM UNNEST(GENERATE_ARRAY(1, 20000)) AS n")
     with open_warehouse(None) as warehouse:
         found = components(warehouse, chain)
-        counting = query("SELECT COUNT(*), COUNT(DISTINCT label) FROM @l", l=found.labels)
+        counting = query("SELECT COUNT(*), COUNT(DISTINCT label) FROM @l", l=found.members())
         assert warehouse.rows(counting) == [(20001, 1)]
     assert found.rounds <= 12

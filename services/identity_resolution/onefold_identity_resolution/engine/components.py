@@ -9,14 +9,16 @@ from onefold_common.warehouse.literals import no_rows
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import query, sql
 
-_HUBS = "SELECT b AS node, MIN(a) AS hub, MIN(a) <> MAX(a) AS forks FROM @edges GROUP BY b"
-
 # Most of an identity graph is leaves, which need no rounds.
-_CORE = """
-    SELECT a, b FROM @edges
-    WHERE b IN (SELECT node FROM @hubs WHERE forks) OR b IN (SELECT a FROM @edges)"""
+_HUBS = """
+    SELECT *, forks OR node IN (SELECT a FROM @edges) AS in_core
+    FROM (SELECT b AS node, MIN(a) AS hub, MIN(a) <> MAX(a) AS forks FROM @edges GROUP BY b)"""
 
-# The order is shuffled anew each round, so that no numbering of the nodes is a bad one.
+_CORE = """
+    SELECT hub AS a, node AS b FROM @hubs WHERE in_core AND NOT forks
+    UNION ALL SELECT a, b FROM @edges WHERE b IN (SELECT node FROM @hubs WHERE forks)"""
+
+# The order is that of a hash, so that no numbering of the nodes is a bad one.
 _HOOKS = """
     SELECT node, IF(MIN(@order_of_other) < @order_of_node, MIN_BY(other, @order_of_other), node)
                AS parent
@@ -25,9 +27,11 @@ _HOOKS = """
 
 # Any ancestor is in the same component, so the jumps need not reach a root.
 _JUMPS = """
-    SELECT h1.node, h4.parent AS label
-    FROM @hooks AS h1 JOIN @hooks AS h2 ON h2.node = h1.parent
-    JOIN @hooks AS h3 ON h3.node = h2.parent JOIN @hooks AS h4 ON h4.node = h3.parent"""
+    WITH jumped AS (
+        SELECT own.node, above.parent
+        FROM @hooks AS own JOIN @hooks AS above ON above.node = own.parent)
+    SELECT own.node, above.parent AS label
+    FROM jumped AS own JOIN jumped AS above ON above.node = own.parent"""
 
 _CONTRACTED = """
     SELECT DISTINCT x.label AS a, y.label AS b
@@ -39,11 +43,11 @@ _UNWOUND = """
     FROM @fine AS fine LEFT JOIN @coarse AS coarse ON coarse.node = fine.label"""
 
 _WITH_LEAVES = """
-    SELECT node, label FROM @core
+    WITH moved AS (SELECT * FROM @core WHERE node <> label)
+    SELECT h.node, COALESCE(moved.label, h.hub) AS label
+    FROM @hubs AS h LEFT JOIN moved ON moved.node = h.hub
     UNION ALL
-    SELECT leaf.node, COALESCE(core.label, leaf.hub)
-    FROM @hubs AS leaf LEFT JOIN @core AS core ON core.node = leaf.hub
-    WHERE leaf.node NOT IN (SELECT node FROM @core)"""
+    SELECT * FROM moved WHERE node NOT IN (SELECT node FROM @hubs WHERE in_core)"""
 
 _MEMBERS = "SELECT node, label FROM @labels UNION DISTINCT SELECT label, label FROM @labels"
 
@@ -60,20 +64,15 @@ class Components:
         return query(_MEMBERS, labels=self.labels)
 
 
-def components(warehouse: Warehouse, edges: exp.Query) -> Components:
-    """Of edges (a, b). Quickest where the side with fewer neighbours is `b`."""
-    stored = warehouse.store("cluster_edges", edges)
-    hubs = warehouse.step("cluster_hubs", query(_HUBS, edges=stored))
-    left = warehouse.store("cluster_core", query(_CORE, edges=stored, hubs=hubs))
-    scratch = [stored, hubs, left]
+def components(warehouse: Warehouse, edges: exp.Table | exp.Query) -> Components:
+    """Of edges (a, b), which are read thrice. Quickest where the side with fewer neighbours is `b`."""
+    hubs = warehouse.step("cluster_hubs", query(_HUBS, edges=edges))
+    left = warehouse.store("cluster_core", query(_CORE, edges=edges, hubs=hubs))
+    scratch = [hubs, left]
 
+    orders = {f"order_of_{name}": fingerprint([], [sql(name)]) for name in ("node", "other")}
     levels: list[exp.Table] = []
     while warehouse.contents(left, limit=1):
-        shuffle = len(levels) * 0x1E3779B97F4A7C1
-        orders = {
-            f"order_of_{name}": fingerprint([], [sql(f"{name} ^ @shuffle", shuffle=shuffle)])
-            for name in ("node", "other")
-        }
         hooks = warehouse.store("cluster_hooks", query(_HOOKS, edges=left, **orders))
         levels.append(warehouse.store("cluster_labels", query(_JUMPS, hooks=hooks)))
         left = warehouse.store("cluster_left", query(_CONTRACTED, edges=left, labels=levels[-1]))
@@ -82,7 +81,6 @@ def components(warehouse: Warehouse, edges: exp.Query) -> Components:
     core = no_rows({"node": "INT64", "label": "INT64"})
     for level in reversed(levels):
         core = query(_UNWOUND, fine=level, coarse=core)
-    scratch.append(warehouse.step("cluster_unwound", core))
-    labels = warehouse.store("clusters", query(_WITH_LEAVES, core=scratch[-1], hubs=hubs))
+    labels = warehouse.store("clusters", query(_WITH_LEAVES, core=core, hubs=hubs))
     warehouse.discard(*scratch)
     return Components(labels, len(levels))

@@ -126,7 +126,8 @@ def group(graph: Graph, shared: exp.Table) -> Grouping:
         known[name] = stored = keep(name, query(text, **known | more))
         return stored
 
-    known["people"] = people = components(warehouse, query(_STRONG_EDGES, **known)).labels
+    strong_edges = step("strong_edges", _STRONG_EDGES, light=True)
+    known["people"] = people = components(warehouse, strong_edges).labels
     weak_pairs = step("weak_pairs", _WEAK_PAIRS, light=True)
     known["in_weak_pairs"] = query(_IN_WEAK_PAIRS, **known)
     in_doubt = warehouse.step("in_doubt", query(_IN_DOUBT, all_pairs=graph.pairs, **known))
@@ -135,7 +136,8 @@ def group(graph: Graph, shared: exp.Table) -> Grouping:
     step("holdings", _HOLDINGS, light=True)
     unusable = step("unusable", _UNUSABLE)
     edges = query(_WEAK_EDGES, **known | {"weak_pairs": without(weak_pairs, unusable)})
-    step("groups", _GROUPS, light=True, members=components(warehouse, edges).members())
+    members = components(warehouse, warehouse.store("weak_edges", edges)).members()
+    step("groups", _GROUPS, light=True, members=members)
 
     known["disputed"] = disputed = query(_DISPUTED, **known)
     latest = one_each(
@@ -143,9 +145,9 @@ def group(graph: Graph, shared: exp.Table) -> Grouping:
     )
     step("owners", _OWNERS, light=True, latest=latest)
     aside = step("aside", _ASIDE, light=True)
-    members = step("members", _MEMBERS, nameless=_nameless(aside))
-    warehouse.discard(people, in_doubt, sightings)
-    return Grouping(members, aside, pairs, disputed)
+    labelled = step("members", _MEMBERS, nameless=_nameless(aside))
+    warehouse.discard(strong_edges, people, in_doubt, sightings)
+    return Grouping(labelled, aside, pairs, disputed)
 
 
 def _nameless(aside: exp.Table) -> exp.Query:

@@ -44,7 +44,8 @@ class Resolution:
 
     def components(self) -> exp.Query:
         """(node, label) over profile labels: those that an update must resolve together."""
-        return components(self.graph.warehouse, self._unfollowed).members()
+        warehouse = self.graph.warehouse
+        return components(warehouse, warehouse.store("unfollowed", self._unfollowed)).members()
 
 
 def resolve(

@@ -65,7 +65,7 @@ def within_limits(
             text = "SELECT label, known, has_strong FROM @profiles WHERE label IS NOT NULL"
             return grouping, query(text, profiles=profiles)
         kept = next(fallbacks)
-        edges = query(_KEPT_EDGES, pairs=grouping.pairs, kept=kept, **over)
+        edges = warehouse.store("kept", query(_KEPT_EDGES, pairs=grouping.pairs, kept=kept, **over))
         members, aside = warehouse.store_all({
             "members": query(_RELABELLED, labels=components(warehouse, edges).labels, **over),
             "aside": query(_REPORTED, aside=grouping.aside, kept=kept, **over),
