@@ -65,7 +65,7 @@ def waiting(update):
     return bench, before, after
 
 
-@pytest.mark.parametrize("moment", ["9", "40", "110", "COMMIT", "after the commit"])
+@pytest.mark.parametrize("moment", ["9", "40", "80", "COMMIT", "after the commit"])
 def test_a_killed_run_leaves_a_whole_state_and_the_next_finishes_it(waiting, moment):
     bench, before, after = waiting
     killed = subprocess.run([sys.executable, "-c", KILLED, moment, *arguments(bench)], check=False)

@@ -42,8 +42,8 @@ JUNK_EVERYWHERE = [
     "N/A", "(not set)", "[object Object]", "true", "False", "0", "-1", "0000-00", "---",
     "00000000-0000-0000-0000-000000000000", "{{user.id}}", digest(""), digest("null"),
     digest("N/A").upper(), digest("[object Object]"), "0" * 64,
-    "House", "staff-17", digest("house"),
 ]  # fmt: skip
+OWN_JUNK = ["House", "staff-17", digest("house"), digest("till")]
 JUNK = {
     "email": [
         "no address", "a@b", "test@test.com", "NoEmail@shop.it", "noreply@x.it", "a***@x.it",
@@ -53,16 +53,23 @@ JUNK = {
 }  # fmt: skip
 
 
+@pytest.fixture(scope="module", params=[[], OWN_JUNK], ids=["built-in junk", "own junk"])
+def own_junk(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def ids(tmp_path_factory):
-    own_junk = {"junk_values": ["house"], "junk_patterns": [r"staff-\d+"]}
-    types = {name: {"role": "person", "format": name, **own_junk} for name in FORMATS}
+def ids(tmp_path_factory, own_junk):
+    rules = {"junk_values": ["house", digest("till")], "junk_patterns": [r"staff-\d+"]}
+    types = {
+        name: {"role": "person", "format": name, **(rules if own_junk else {})} for name in FORMATS
+    }
     configuration = configure({"events": ("event", {name: name for name in FORMATS})}, types)
     bench = Workbench(tmp_path_factory.mktemp("formats"), configuration)
     rows = [
         {"id": repr((name, value)), name: value}
         for name in FORMATS
-        for values in [*IDENTIFIERS[name], JUNK_EVERYWHERE, JUNK.get(name, [])]
+        for values in [*IDENTIFIERS[name], JUNK_EVERYWHERE, JUNK.get(name, []), own_junk]
         for value in values
     ]
     bench.write("events", rows, **dict.fromkeys(FORMATS, "VARCHAR"))

@@ -1,14 +1,26 @@
-"""From rows to links. Only distinct combinations of raw identifiers are normalised."""
+"""From rows to links. Only distinct combinations of raw identifiers are normalised.
+
+Normalising takes long to plan, so tables with the same types share one pass.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from sqlglot import exp
 
+from onefold_common.contracts.configuration import IdentifierType
 from onefold_common.identifiers import fingerprints
 from onefold_common.identifiers.normalise import comparable
+from onefold_common.profiles.kinds import Kinds
 from onefold_common.profiles.links import slot_columns, tag
 from onefold_common.profiles.reading import SEPARATOR, Reading, Slot
 from onefold_common.warehouse.sql import named, query, sql, union_all
 
 MAX_IDENTIFIERS_PER_ROW = 100  # each is paired with each other
+
+_ITEM = "SELECT key, {place} AS place, raw_{place} AS raw FROM @rows AS r"
+_ARRAY_ITEMS = """
+    SELECT key, {place} AS place, raw FROM @rows AS r, UNNEST(SPLIT(raw_{place}, @mark)) AS raw"""
 
 _PAIRS = """
     WITH combinations AS (SELECT * FROM @combinations),
@@ -38,76 +50,100 @@ def combinations(reading: Reading, rows: exp.Table | exp.Query, condition: exp.E
 
 
 def links_of(
-    reading: Reading, combined: exp.Query, width: int, aliases: exp.Table | None = None
-) -> exp.Query:
-    """Combinations as rows of the links table.
+    kinds: Kinds,
+    combined: Sequence[tuple[Reading, exp.Query]],
+    width: int,
+    aliases: exp.Table | None = None,
+) -> list[exp.Query]:
+    """Tables' combinations as rows of the links table.
 
     `aliases` (type, digest, compared) files some digests under another value.
     """
-    padding = [
-        named(sql("CAST(NULL AS INT64)"), name)
-        for name in slot_columns(range(reading.width, width))
-    ]
-    if reading.in_pairs:
-        shared = query("SELECT * FROM combinations")
-        return query(
-            _PAIRS,
-            combinations=combined,
-            items=union_all([items(reading, slot, shared, aliases) for slot in reading.slots]),
-            most=MAX_IDENTIFIERS_PER_ROW,
-            source=reading.stored.number,
-            padding=padding,
+    branches = []
+    alike: dict[tuple[str, ...], list[exp.Query]] = defaultdict(list)
+    for reading, rows in combined:
+        source = reading.stored.number
+        if reading.in_pairs:
+            shared = query("SELECT * FROM combinations")
+            branches.append(
+                query(
+                    _PAIRS,
+                    combinations=rows,
+                    items=items(kinds, [(slot, shared) for slot in reading.slots], aliases),
+                    most=MAX_IDENTIFIERS_PER_ROW,
+                    source=source,
+                    padding=_padding(reading.width, width),
+                )
+            )
+        else:
+            text = "SELECT CAST(@source AS INT) AS source, * FROM @rows"
+            types = tuple(slot.kind.name for slot in reading.slots)
+            alike[types].append(query(text, source=source, rows=rows))
+    for types, tables in alike.items():
+        slots = {f"_{n}": (kinds.types[name], exp.convert(n)) for n, name in enumerate(types)}
+        branches.append(
+            query(
+                f"""SELECT source, key, TRUE AS leads, first_seen, last_seen, row_count,
+                           {", ".join(slot_columns(range(len(types))))}, @padding
+                    FROM @identified""",
+                padding=_padding(len(types), width),
+                identified=_identified(kinds, union_all(tables), slots, aliases),
+            )
         )
-    return query(
-        f"""SELECT CAST(@source AS INT) AS source, key, TRUE AS leads, first_seen, last_seen,
-                   row_count, {", ".join(slot_columns(range(reading.width)))}, @padding
-            FROM @identified""",
-        source=reading.stored.number,
-        padding=padding,
-        identified=_identified(
-            reading, combined, {f"_{s.place}": s for s in reading.slots}, aliases
-        ),
-    )
+    return branches
 
 
 def items(
-    reading: Reading, slot: Slot, rows: exp.Query, aliases: exp.Table | None = None
+    kinds: Kinds, slots: Sequence[tuple[Slot, exp.Query]], aliases: exp.Table | None = None
 ) -> exp.Query:
-    """(key, node, tag, place, type, value) of a slot of rows (key, raw_0, ...). Junk: no node."""
-    raws = query(
-        f"SELECT DISTINCT key, raw FROM @rows AS r, UNNEST(SPLIT(raw_{slot.place}, @mark)) AS raw"
-        if slot.path.repeated
-        else f"SELECT DISTINCT key, raw_{slot.place} AS raw FROM @rows AS r",
-        rows=rows,
-        mark=SEPARATOR,
-    )
-    return query(
-        "SELECT key, node, tag, @place AS place, @type AS type, value FROM @rows",
-        place=slot.place,
-        type=reading.kinds.numbers[slot.kind.name],
-        rows=_identified(reading, raws, {"": slot}, aliases),
-    )
+    """(key, node, tag, place, type, value) of slots of rows (key, raw_0, ...). Junk has no node."""
+    raws: dict[str, list[exp.Query]] = defaultdict(list)
+    for slot, rows in slots:
+        text = _ARRAY_ITEMS if slot.path.repeated else _ITEM
+        raws[slot.kind.name].append(query(text.format(place=slot.place), rows=rows, mark=SEPARATOR))
+    return union_all([
+        query(
+            "SELECT key, node, tag, place, @type AS type, value FROM @rows",
+            type=kinds.numbers[name],
+            rows=_identified(
+                kinds,
+                query("SELECT DISTINCT * FROM @raws", raws=union_all(branches)),
+                {"": (kinds.types[name], exp.column("place"))},
+                aliases,
+            ),
+        )
+        for name, branches in raws.items()
+    ])  # fmt: skip
+
+
+def _padding(filled: int, width: int) -> list[exp.Alias]:
+    return [named(sql("CAST(NULL AS INT64)"), name) for name in slot_columns(range(filled, width))]
 
 
 def _identified(
-    reading: Reading, rows: exp.Query, slots: dict[str, Slot], aliases: exp.Table | None
+    kinds: Kinds,
+    rows: exp.Query,
+    slots: Mapping[str, tuple[IdentifierType, exp.Expr]],
+    aliases: exp.Table | None,
 ) -> exp.Query:
-    """Adds a value, a node and a tag for each raw column. In layers, so that nothing runs twice."""
-    kinds = reading.kinds
+    """Adds a value, a node and a tag for each raw column. In layers, so that nothing runs twice.
+
+    `slots` has each column's type and place, by the suffix of its name.
+    """
     values, compared, keys, joins = [], [], [], ""
-    for suffix, slot in slots.items():
-        number, form = kinds.numbers[slot.kind.name], exp.column(f"compared{suffix}")
-        values.append(named(kinds.normal(slot.kind, exp.column(f"raw{suffix}")), f"value{suffix}"))
-        own = comparable(exp.column(f"value{suffix}"), slot.kind.format)
-        if aliases and slot.kind.format == "phone":
+    for suffix, (kind, place) in slots.items():
+        number, form = kinds.numbers[kind.name], exp.column(f"compared{suffix}")
+        values.append(named(kinds.normal(kind, exp.column(f"raw{suffix}")), f"value{suffix}"))
+        own = comparable(exp.column(f"value{suffix}"), kind.format)
+        if aliases and kind.format == "phone":
             alias = f"alias{suffix}"
             joins += f""" LEFT JOIN @aliases AS {alias}
                           ON {alias}.type = {number} AND {alias}.digest = value{suffix}"""
             own = sql(f"COALESCE({alias}.compared, @own)", own=own)
         compared.append(named(own, form.name))
         keys += [
-            named(fingerprints.node(slot.kind.name, form, kinds.salt), f"node{suffix}"),
-            named(tag(fingerprints.proof(form), number, slot.place), f"tag{suffix}"),
+            named(fingerprints.node(kind.name, form, kinds.salt), f"node{suffix}"),
+            named(tag(fingerprints.proof(form), number, place), f"tag{suffix}"),
         ]
     for added, joined in ((values, ""), (compared, joins), (keys, "")):
         text = f"SELECT r.*, @added FROM @rows AS r {joined}"

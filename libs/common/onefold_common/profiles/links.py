@@ -51,9 +51,14 @@ def of_slot(name: str, slot: int) -> str:
     return _OF_SLOT.get(name, name).format(slot)
 
 
-def tag(proof: exp.Expr, type_number: int, place: int) -> exp.Expr:
-    field = (place << TYPE_BITS | type_number) << PROOF_BITS
-    return sql("@proof + @field", proof=proof, field=field)
+def tag(proof: exp.Expr, type_number: int, place: exp.Expr) -> exp.Expr:
+    return sql(
+        "@proof + (CAST(@place AS INT64) * @per_place + @type)",
+        proof=proof,
+        place=place,
+        per_place=MAX_TYPES << PROOF_BITS,
+        type=type_number << PROOF_BITS,
+    )
 
 
 @dataclass(frozen=True)

@@ -149,7 +149,7 @@ class ProfileReader:
                 skip=offset,
             )
         )
-        values = self._values({node: number for node, number, *_ in rows})
+        values = self._values([node for node, *_ in rows])
         return [
             SetAside(
                 type=self._types[number].name,
@@ -172,17 +172,17 @@ class ProfileReader:
         )
         return [Overrule(type=name, value=value, verdict=verdict) for name, value, verdict in rows]
 
-    def _values(self, types: dict[int, int]) -> dict[int, str]:
+    def _values(self, nodes: list[int]) -> dict[int, str]:
         """By node. One that a run has just removed has none."""
-        if not types:
+        if not nodes:
             return {}
-        spelled = self._lookup.spellings.of_nodes(self._links, list(types), set(types.values()))
+        spelled = self._lookup.spellings.of_nodes(self._links, nodes)
         return {node: value for node, _, value in self._warehouse.rows(spelled)}
 
     def _members(self, profile_id: int) -> dict[int, ProfileIdentifier]:
         theirs = self._lookup.identifiers(sql("bpp_user_id = @id", id=profile_id))
         rows = [(node, number, why) for node, number, _, why in self._warehouse.rows(theirs)]
-        values = self._values({node: number for node, number, _ in rows})
+        values = self._values([node for node, *_ in rows])
         found = [(node, self._types[number], why) for node, number, why in rows if node in values]
         found.sort(key=lambda row: (self._kinds.ranks[row[1].name], values[row[0]]))
         return {

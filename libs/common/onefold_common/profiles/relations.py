@@ -33,7 +33,7 @@ def set_aside_identifiers(warehouse: Warehouse) -> exp.Query:
     lookup = Lookup(warehouse)
     aside = query("SELECT * FROM @notes WHERE reason IS NOT NULL", notes=lookup.notes)
     nodes = query("SELECT i.node FROM @aside AS i", aside=aside)
-    return _spelled(lookup, aside, lookup.spellings.of_nodes(lookup.links, nodes))
+    return _spelled(lookup, aside, lookup.spellings.on_rows(lookup.links.keys_of(nodes), nodes))
 
 
 def erased_identifiers(warehouse: Warehouse) -> exp.Query:

@@ -1,18 +1,21 @@
 """The values behind nodes, read back from the copies: few steps need them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
+from onefold_common.identifiers.normalise import SEVERAL_FORMS
 from onefold_common.profiles.kinds import Kinds
 from onefold_common.profiles.linking import items
 from onefold_common.profiles.links import Links
 from onefold_common.profiles.reading import Reading, in_loads
-from onefold_common.profiles.state import Ledger
+from onefold_common.profiles.state import Ledger, StoredTable
 from onefold_common.warehouse.literals import no_rows
 from onefold_common.warehouse.protocol import Warehouse
-from onefold_common.warehouse.sql import query, sql, union_all
+from onefold_common.warehouse.sql import query, sql
+
+Nodes = exp.Query | Sequence[int]
 
 _SHAPE = dict.fromkeys(("key", "node", "tag", "place", "type"), "INT64") | {"value": "STRING"}
 
@@ -22,22 +25,24 @@ _PLAINEST = """
            COALESCE(MIN(IF(LENGTH(value) = 64, NULL, value)), MIN(value)) AS value
     FROM @spellings WHERE @wanted GROUP BY node"""
 
+# One row tells how an identifier is spelled, unless it has several forms. Small tables go first.
+_TELLING_ROWS = """
+    SELECT source, key, type FROM @mentions WHERE node IN (@nodes)
+    QUALIFY type IN (@with_forms)
+        OR ROW_NUMBER() OVER (PARTITION BY node ORDER BY @size, source, key) = 1"""
+
 
 @dataclass(frozen=True)
 class Spellings:
-    tables: Sequence[tuple[Reading, exp.Query]]  # with their rows (key, raw_0, ...)
+    warehouse: Warehouse
+    kinds: Kinds
+    tables: Sequence[StoredTable]
+    exact: bool
 
     @classmethod
     def in_copies(cls, warehouse: Warehouse, ledger: Ledger, *, exact: bool = False) -> "Spellings":
         """`exact` keeps to the ledger's loads. Without it, the queries outlive a publication."""
-        kinds, tables = Kinds(ledger), []
-        for stored in ledger.tables.values():
-            reading = Reading(stored, kinds)
-            live = (
-                in_loads([load.number for load in stored.loads.values()]) if exact else sql("TRUE")
-            )
-            tables.append((reading, reading.raw_rows(warehouse.internal(stored.copy_name), live)))
-        return cls(tables)
+        return cls(warehouse, Kinds(ledger), list(ledger.tables.values()), exact)
 
     def every(
         self,
@@ -47,37 +52,53 @@ class Spellings:
         by_key: bool = False,
     ) -> exp.Query:
         """The `items` of every table, once each: `key` is 0 unless it is asked for."""
-        branches = []
-        for reading, rows in self.tables:
-            if keys is not None:
-                rows = query(
-                    "SELECT * FROM @rows AS r WHERE r.key IN (@keys)", rows=rows, keys=keys
-                )
-            if not by_key:
-                rows = query("SELECT * REPLACE (0 AS key) FROM @rows", rows=rows)
-            branches += [
-                items(reading, slot, rows)
+        slots = []
+        for stored in self.tables:
+            reading = Reading(stored, self.kinds)
+            wanted = [
+                slot
                 for slot in reading.slots
-                if types is None or reading.kinds.numbers[slot.kind.name] in types
+                if types is None or self.kinds.numbers[slot.kind.name] in types
             ]
-        return union_all(branches or [no_rows(_SHAPE)])
+            if wanted:
+                rows = self._rows(reading, keys, by_key=by_key)
+                slots += [(slot, rows) for slot in wanted]
+        return items(self.kinds, slots) if slots else no_rows(_SHAPE)
 
     def of_types(self, types: Collection[int]) -> exp.Query:
         """(node, type, value), once each, and a row of NULLs for junk."""
         return query(_PLAINEST, spellings=self.every(types), wanted=True)
 
-    def of_nodes(
-        self, links: Links, nodes: exp.Query | Sequence[int], types: Collection[int] | None = None
-    ) -> exp.Query:
-        """(node, type, value), once each. Naming their `types` spares the other columns."""
-        return self.on_rows(links.keys_of(nodes), nodes, types)
-
     def on_rows(
-        self, keys: exp.Query, nodes: exp.Query | Sequence[int], types: Collection[int] | None
+        self, keys: exp.Query, nodes: Nodes, types: Collection[int] | None = None
     ) -> exp.Query:
-        """`of_nodes`, from the rows with these keys alone."""
+        """(node, type, value), once each, from the rows with these keys."""
         wanted = sql("node IN (@nodes)", nodes=nodes)
         return query(_PLAINEST, spellings=self.every(types, keys), wanted=wanted)
 
-    def within(self, sources: Collection[int]) -> "Spellings":
-        return Spellings([table for table in self.tables if table[0].stored.number in sources])
+    def of_nodes(self, links: Links, nodes: Nodes) -> exp.Query:
+        """`on_rows`, after asking `links` which few tables and columns need reading."""
+        sizes = [
+            exp.If(this=exp.convert(stored.number), true=exp.convert(stored.source.rows or 0))
+            for stored in self.tables
+        ]
+        telling = query(
+            _TELLING_ROWS,
+            mentions=links.mentions("source", "key", "type"),
+            nodes=nodes,
+            with_forms=self.kinds.where(lambda kind: kind.format in SEVERAL_FORMS),
+            size=exp.Case(this=exp.column("source"), ifs=sizes),
+        )
+        found = self.warehouse.rows(query("SELECT DISTINCT source, type FROM @rows", rows=telling))
+        sources, types = ({row[column] for row in found} for column in (0, 1))
+        few = replace(self, tables=[stored for stored in self.tables if stored.number in sources])
+        return few.on_rows(query("SELECT t.key FROM @rows AS t", rows=telling), nodes, types)
+
+    def _rows(self, reading: Reading, keys: exp.Query | None, *, by_key: bool) -> exp.Query:
+        stored = reading.stored
+        loads = [load.number for load in stored.loads.values()]
+        copy = self.warehouse.internal(stored.copy_name)
+        rows = reading.raw_rows(copy, in_loads(loads) if self.exact else exp.true())
+        if keys is not None:
+            rows = query("SELECT * FROM @rows AS r WHERE r.key IN (@keys)", rows=rows, keys=keys)
+        return rows if by_key else query("SELECT * REPLACE (0 AS key) FROM @rows", rows=rows)

@@ -83,7 +83,7 @@ def changed_links(
             )
         )
 
-    fresh = [links_of(readings[source], q, stored.width, aliases) for source, q in combined.items()]
+    fresh = links_of(kinds, [(readings[n], q) for n, q in combined.items()], stored.width, aliases)
     wanted = {"links": union_all(fresh or [no_rows(links_shape(stored.width))])}
     if len(relinked) < len(changes):
         wanted["superseded"] = union_all(superseded)

@@ -136,7 +136,7 @@ def group(graph: Graph, shared: exp.Table) -> Grouping:
     step("holdings", _HOLDINGS, light=True)
     unusable = step("unusable", _UNUSABLE)
     edges = query(_WEAK_EDGES, **known | {"weak_pairs": without(weak_pairs, unusable)})
-    members = components(warehouse, warehouse.store("weak_edges", edges)).members()
+    members = components(warehouse, warehouse.store("cluster_edges", edges)).members()
     step("groups", _GROUPS, light=True, members=members)
 
     known["disputed"] = disputed = query(_DISPUTED, **known)

@@ -45,7 +45,7 @@ class Resolution:
     def components(self) -> exp.Query:
         """(node, label) over profile labels: those that an update must resolve together."""
         warehouse = self.graph.warehouse
-        return components(warehouse, warehouse.store("unfollowed", self._unfollowed)).members()
+        return components(warehouse, warehouse.store("cluster_edges", self._unfollowed)).members()
 
 
 def resolve(
