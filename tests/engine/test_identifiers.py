@@ -85,8 +85,8 @@ def test_spellings_of_one_identifier_share_a_profile_and_no_others_do(ids, name)
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_junk_is_no_identifier(ids, name):
-    values = JUNK_EVERYWHERE + JUNK.get(name, [])
+def test_junk_is_no_identifier(ids, own_junk, name):
+    values = JUNK_EVERYWHERE + JUNK.get(name, []) + own_junk
     assert [value for value in values if ids[repr((name, value))] is not None] == []
 
 

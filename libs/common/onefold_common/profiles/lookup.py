@@ -77,7 +77,7 @@ class Lookup:
             values += [bare_digest] if bare_digest else self._plain_forms(value)
         number = self.kinds.numbers[kind.name]
         keyed = query(_NODES, node=self.kinds.node(), type=number, values=values)
-        node_of = dict(self.warehouse.rows(keyed))
+        node_of: dict[str, int] = dict(self.warehouse.rows(keyed))
         nodes = [node_of[value] for value in values]
         filed = self.warehouse.rows(self.identifiers(sql("node IN (@nodes)", nodes=nodes)))
         if not filed:

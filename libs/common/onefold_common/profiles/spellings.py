@@ -1,6 +1,6 @@
 """The values behind nodes, read back from the copies: few steps need them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 from sqlglot import exp
@@ -37,12 +37,18 @@ class Spellings:
     warehouse: Warehouse
     kinds: Kinds
     tables: Sequence[StoredTable]
-    exact: bool
+    rows_of: Callable[[Reading], exp.Query]  # (key, raw_0, ...)
 
     @classmethod
     def in_copies(cls, warehouse: Warehouse, ledger: Ledger, *, exact: bool = False) -> "Spellings":
         """`exact` keeps to the ledger's loads. Without it, the queries outlive a publication."""
-        return cls(warehouse, Kinds(ledger), list(ledger.tables.values()), exact)
+
+        def copied(reading: Reading) -> exp.Query:
+            loads = [load.number for load in reading.stored.loads.values()]
+            copy = warehouse.internal(reading.stored.copy_name)
+            return reading.raw_rows(copy, in_loads(loads) if exact else exp.true())
+
+        return cls(warehouse, Kinds(ledger), list(ledger.tables.values()), copied)
 
     def every(
         self,
@@ -95,10 +101,7 @@ class Spellings:
         return few.on_rows(query("SELECT t.key FROM @rows AS t", rows=telling), nodes, types)
 
     def _rows(self, reading: Reading, keys: exp.Query | None, *, by_key: bool) -> exp.Query:
-        stored = reading.stored
-        loads = [load.number for load in stored.loads.values()]
-        copy = self.warehouse.internal(stored.copy_name)
-        rows = reading.raw_rows(copy, in_loads(loads) if self.exact else exp.true())
+        rows = self.rows_of(reading)
         if keys is not None:
             rows = query("SELECT * FROM @rows AS r WHERE r.key IN (@keys)", rows=rows, keys=keys)
         return rows if by_key else query("SELECT * REPLACE (0 AS key) FROM @rows", rows=rows)

@@ -48,9 +48,10 @@ def preview(warehouse: Warehouse, configuration: Configuration) -> Preview:
             if table.name in sound
         },
     )
-    readings = [Reading(stored, Kinds(ledger)) for stored in ledger.tables.values()]
+    kinds = Kinds(ledger)
+    readings = [Reading(stored, kinds) for stored in ledger.tables.values()]
     width = max([ledger.width, *(reading.width for reading in readings)])
-    sampled, samples = {}, []
+    sampled = {}
     for reading in readings:
         rows = query(
             f"SELECT {ROW}.*, @key FROM @sample AS {ROW}",
@@ -63,17 +64,22 @@ def preview(warehouse: Warehouse, configuration: Configuration) -> Preview:
             )
         except (BadInput, OverBudget):
             continue
-        combined = query("SELECT * FROM @sample", sample=stored)
-        samples.append((reading, combined))
-        sampled[reading.stored.table.name] = links_of(reading, combined, width)
+        sampled[reading.stored.table.name] = reading, query("SELECT * FROM @rows", rows=stored)
     if not sampled:
         raise BadInput(
             "No table could be sampled within the cost limit.", "Activate without a preview."
         )
 
-    links = Links(warehouse.store("links", union_all(list(sampled.values()))), width)
+    linked = union_all(links_of(kinds, list(sampled.values()), width))
+    links = Links(warehouse.store("links", linked), width)
+    spellings = Spellings(
+        warehouse,
+        kinds,
+        [reading.stored for reading, _ in sampled.values()],
+        lambda reading: sampled[reading.stored.table.name][1],
+    )
     nothing = no_rows({"node": "INT64", "verdict": "STRING", "reason": "STRING"})
-    resolution = resolve(warehouse, ledger, links, Spellings(samples), nothing, nothing)
+    resolution = resolve(warehouse, ledger, links, spellings, nothing, nothing)
     members = resolution.members
     ((rows_seen, profiles, known, largest),) = warehouse.rows(
         query(_SUMMARY, links=links.relation, profiles=resolution.profiles, members=members)
