@@ -114,7 +114,8 @@ class FieldFacts:
         """Whether its numbers run 1, 2, 3… with hardly a gap."""
         if self.kind not in NUMBERED or not self.unique or self.low is None or self.high is None:
             return False
-        return self.low <= 2 + self.high / 50 and self.high <= 1.1 * self.table.rows + 2
+        gapless = self.fill >= 0.5 and self.high <= 1.1 * self.table.rows + 2
+        return gapless and self.low <= 2 + self.high / 50
 
 
 @dataclass(eq=False)

@@ -37,6 +37,7 @@ class Survey:
         """Describes the tables, which is free. `measure` reads their rows."""
         self._warehouse, self._reporter = warehouse, reporter
         self._numbers: Iterator[int] = count(1)
+        warehouse.source.describe_ahead(names)
         self.facts = Facts([self._describe(name) for name in names])
 
     def measure(self) -> None:

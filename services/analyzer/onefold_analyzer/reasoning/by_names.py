@@ -1,14 +1,16 @@
 """What two columns' names say for or against a link."""
 
-from onefold_analyzer.facts import FieldFacts, TableFacts
+from onefold_analyzer.facts import FieldFacts
 from onefold_analyzer.reasoning.candidates import IDENTIFYING_NOUNS
 from onefold_analyzer.reasoning.evidence import Case
 from onefold_analyzer.reasoning.keys import Keys
-from onefold_analyzer.vocabulary.names import same_stem
+from onefold_analyzer.vocabulary.lexicon import read_list
+from onefold_analyzer.vocabulary.names import read_name, same_stem
 from onefold_common.words import words
 
 _ABOUT_PEOPLE = ("person", "staff", "other", "party", "document")
 _SHARED_KINDS = {"person": "people", "staff": "staff", "device": "devices"}
+_KINDS_OF_PARENT = frozenset(read_list("values")["kinds_of_parent"].split())
 _CLASH = -12  # only values that rule out chance outweigh this
 
 
@@ -25,7 +27,9 @@ def weigh(case: Case, child: FieldFacts, parent: FieldFacts, keys: Keys) -> bool
     if name.concept is None and name.topics & theirs.topics:  # a system's name: `crm_id`
         case.add(9, f"Its name points to {parent.title}.")
         return True
-    if ours.kind == theirs.kind and ours.kind in _SHARED_KINDS:
+    if name.abbreviates(parent.table.name) and parent in keys.own:
+        case.add(5, f"Its name may be short for {parent.table.title}.")
+    elif ours.kind == theirs.kind and ours.kind in _SHARED_KINDS:
         if child not in keys.own:
             case.add(5, f"Its name and {parent.title} are both about {_SHARED_KINDS[ours.kind]}.")
     else:
@@ -34,11 +38,13 @@ def weigh(case: Case, child: FieldFacts, parent: FieldFacts, keys: Keys) -> bool
     return False
 
 
-def extends(one: TableFacts, other: TableFacts, keys: Keys) -> bool:
-    """Whether one's name only adds to the other's. Two tables of orders count theirs apart."""
-    nested = one.topics <= other.topics or other.topics <= one.topics
-    lists = all(keys.subjects[table].kind == keys.subjects[one].kind for table in (one, other))
-    return not lists or (nested and keys.subjects[one].kind not in ("deal", "event"))
+def extends(one: FieldFacts, other: FieldFacts, keys: Keys) -> bool:
+    """Whether two tables' own counters may be one: a table of details, or a part of a list."""
+    kinds = {keys.subjects[key.table].kind for key in (one, other)}
+    if len(kinds) > 1:
+        return "person" in kinds or one.name.spelling == other.name.spelling
+    nested = one.table.topics <= other.table.topics or other.table.topics <= one.table.topics
+    return nested and kinds.isdisjoint(("deal", "event"))  # two tables of orders count apart
 
 
 def may_be_another_systems(child: FieldFacts, parent: FieldFacts) -> bool:
@@ -54,11 +60,10 @@ def may_be_another_systems(child: FieldFacts, parent: FieldFacts) -> bool:
 
 def points_to_several_tables(child: FieldFacts) -> bool:
     """`owner_id` does, beside an `owner_type` that says which."""
-    return child.name.noun not in (None, "person") and any(
-        field.name.concept == "category" and child.name.concept in field.name.topics
-        for field in child.table.fields
-        if field.kind == "word" and field.distinct > 1
-    )
+    stem = {word for word in words(child.path.name) if not read_name(word).has("key")}
+    siblings = (set(words(f.path.name)) for f in child.table.fields if f.kind in ("word", "text"))
+    rests = (said - stem for said in siblings if stem and stem < said)
+    return child.name.noun != "person" and any(rest <= _KINDS_OF_PARENT for rest in rests)
 
 
 def _breaks_the_custom(child: FieldFacts) -> bool:

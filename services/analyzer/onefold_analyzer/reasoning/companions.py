@@ -85,7 +85,12 @@ def _doubt_of_a_contact(
     twin = next((other.field for other in beside if other.type == claim.type), None)
     if _has_a_name_of_its_own(field) and (twin or claim.part != "own"):
         return "It goes with a second person's name on the row."
-    if claim.part == "own":
+    # `buyer_email` beside `email`, in a list of attendees.
+    another = field.name.noun == "person" and field.name.concept not in (
+        "contact",
+        *field.table.topics,
+    )
+    if claim.part == "own" and not (twin and another):
         return None
     if twin is None:
         only = not any(other.is_contact and other is not claim for other in claims)

@@ -59,7 +59,9 @@ class Keys:
         name, table = key.name, key.table.name
         if key in self.own:
             subject = self.subjects[key.table].kind
-            concepts = frozenset(filter(None, (name.concept, table.concept)))
+            # `customer_id` does not point to the customers' passport numbers.
+            rows = None if name.noun == "document" and not self.is_primary(key) else table.concept
+            concepts = frozenset(filter(None, (name.concept, rows)))
             known = subject != "unknown" or table.nouns
             return Referent(subject if known else None, concepts, name.topics | table.topics)
         hinted = next((kind for kind in _HINTED if key.hinted(kind) >= 0.8), None)
@@ -77,6 +79,7 @@ class Keys:
         unique = [key for key in single if table.blind or (key.unique and key.fill >= 0.8)]
         # A table that keeps several versions of a row still names its key after itself.
         versioned = [key for key in single if key.name.noun and part_of(key) != "unfamiliar"]
+        versioned = [key for key in versioned if key.fill >= 0.8 or table.blind]
         named = [key for key in single if _named_as_own(key) and key in (*unique, *versioned)]
         if people:
             named += [key for key in unique if _names_a_person(key, elsewhere)]
@@ -89,7 +92,10 @@ class Keys:
             and not _is_checksum(key)
             and (key.name.noun in (None, "unknown") or (people and key is table.fields[0]))
         ]
-        if not any(key.name.noun for key in named) and table.fields[:1] == leading:
+        if (
+            not any(key.name.noun not in (None, "document") for key in named)
+            and table.fields[:1] == leading
+        ):
             named = leading + named
         if self._extends_a_list(table) and any(key.name.noun == "person" for key in named):
             named = [key for key in named if key.name.nouns or not key.counts_rows]

@@ -35,7 +35,8 @@ def _doubt_of_a_role(claim: Claim, claims: list[Claim], found: Findings) -> str 
     ]
     if any(p.fill > 0.9 * key.fill and not found.facts.steady(key, p).confirms for p in peers):
         return "The row names several people, and nothing says whose it is."
-    return None if found.is_a_customers(claim) else "Nothing shows that it numbers your customers."
+    known = found.is_a_customers(claim) or key.hinted("person") >= 0.8
+    return None if known else "Nothing shows that it numbers your customers."
 
 
 def _doubt_of_strangers(claim: Claim, found: Findings) -> str | None:

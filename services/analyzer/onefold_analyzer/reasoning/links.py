@@ -69,14 +69,14 @@ def _has_grounds(
         return fit == "beyond chance"
     two_lists = {child, parent} <= keys.own
     if two_lists and (fit == "loose" or (child.counts_rows and parent.counts_rows)):
-        return named and by_names.extends(child.table, parent.table, keys)
+        return named and by_names.extends(child, parent, keys)
     ways = [(child, parent)] if parent in keys.own else [(child, parent), (parent, child)]
     if named and not any(by_names.may_be_another_systems(*way) for way in ways):
         return True
     if fit != "close" or by_names.points_to_several_tables(child):
         return False
     unusual_start = (parent.low or 0) >= 1000 and parent not in keys.reused
-    if named or unusual_start:
+    if named or unusual_start or child.name.abbreviates(parent.table.name):
         return True
     # An unknown word names some unknown thing, of which there may be as many as there are people.
     if keys.subjects[parent.table].people:
@@ -87,11 +87,12 @@ def _has_grounds(
 def _by_name_alone(child: FieldFacts, parent: FieldFacts, facts: Facts, keys: Keys) -> Link | None:
     """Having no value in common speaks against a link, unless there was little to look at."""
     unseen = {child.table, parent.table} & facts.uncompared or not child.examined * parent.examined
-    few = child.kind == parent.kind and max(child.distinct, parent.distinct) <= _EXTRACT
+    alike = child.kind == parent.kind and abs(child.length - parent.length) < 3
+    few = alike and max(child.distinct, parent.distinct) <= _EXTRACT
     if not unseen and (not few or child in keys.own):
         return None
     case = Case(_PRIOR)
-    same_name = child.name.spelling == parent.name.spelling or parent in keys.own
+    same_name = child.name.spelling == parent.name.spelling or keys.is_primary(parent)
     if not (by_names.weigh(case, child, parent, keys) and same_name):
         if not _only_people(child, parent, keys) or unseen or child.shape != parent.shape:
             return None

@@ -44,7 +44,7 @@ def _logs(subjects: Subjects, pointers: Pointers) -> Iterator[TableFacts]:
         reachable = any(f.unique and (is_email(f) or is_phone(f)) for f in table.fields)
         if (
             subject.people
-            and _says_nothing(table)
+            and (_says_nothing(table) or table.name.noun == "party")
             and not (reachable and has_personal_details(table))
         ):
             targets = (to for column, to in pointers[table] if not column.unique and _own(column))

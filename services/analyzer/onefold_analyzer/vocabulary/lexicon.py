@@ -122,3 +122,6 @@ def _half_known(word: str) -> Iterator[tuple[Term, ...]]:
     for cut in range(len(word) - 4, 4, -1):
         if (first := known(word[:cut])) and len(first.word) >= 5:
             yield (first, Term(word[cut:]))
+    for key in ("id", "cod"):
+        if word.startswith(key) and len(word) >= len(key) + 3:
+            yield (_terms()[key], Term(word.removeprefix(key)))

@@ -44,6 +44,11 @@ class Name:
     def is_a_date(self) -> bool:
         return ("day" in self.concepts("moment") or self.has("began")) and not self.has("measure")
 
+    def abbreviates(self, other: "Name") -> bool:
+        """Whether its main word is unknown, and the start of the other's: `paz` for `paziente`."""
+        word = self.nouns[0].word if self.noun == "unknown" else ""
+        return len(word) >= 3 and any(noun.word.startswith(word) for noun in other.nouns[:1])
+
     def concepts(self, kind: str) -> set[str]:
         return {term.senses[kind] for term in self.terms if kind in term.senses}
 
