@@ -95,10 +95,11 @@ class Spellings:
             with_forms=self.kinds.where(lambda kind: kind.format in SEVERAL_FORMS),
             size=exp.Case(this=exp.column("source"), ifs=sizes),
         )
-        found = self.warehouse.rows(query("SELECT DISTINCT source, type FROM @rows", rows=telling))
+        rows = self.warehouse.step("telling", telling)
+        found = self.warehouse.rows(query("SELECT DISTINCT source, type FROM @rows", rows=rows))
         sources, types = ({row[column] for row in found} for column in (0, 1))
         few = replace(self, tables=[stored for stored in self.tables if stored.number in sources])
-        return few.on_rows(query("SELECT t.key FROM @rows AS t", rows=telling), nodes, types)
+        return few.on_rows(query("SELECT t.key FROM @rows AS t", rows=rows), nodes, types)
 
     def _rows(self, reading: Reading, keys: exp.Query | None, *, by_key: bool) -> exp.Query:
         rows = self.rows_of(reading)
