@@ -60,10 +60,10 @@ def changed_links(
         return combinations(readings[change.stored.number], copy, condition)
 
     combined = {change.stored.number: rows(change, in_loads(change.live)) for change in relinked}
-    superseded = [no_rows({"key": "INT64"})]
+    goes = sql("source IN (@sources)", sources=[c.stored.number for c in relinked] or [-1])
     if updated:
         difference, times = _difference(warehouse, updated, readings, stored, watched)
-        superseded.append(query("SELECT key FROM @difference", difference=difference))
+        goes = sql("@goes OR key IN (SELECT d.key FROM @d AS d)", goes=goes, d=difference)
         for change in updated:
             touched = sql(
                 "@loads AND @key IN (SELECT t.key FROM @times AS t)",
@@ -74,19 +74,11 @@ def changed_links(
             combined[change.stored.number] = query(
                 _RETIMED, combinations=rows(change, touched), times=times
             )
-    if relinked:
-        superseded.append(
-            query(
-                "SELECT key FROM @links AS l WHERE source IN (@sources)",
-                links=stored.relation,
-                sources=[change.stored.number for change in relinked],
-            )
-        )
 
     fresh = links_of(kinds, [(readings[n], q) for n, q in combined.items()], stored.width, aliases)
     wanted = {"links": union_all(fresh or [no_rows(links_shape(stored.width))])}
     if len(relinked) < len(changes):
-        wanted["superseded"] = union_all(superseded)
+        wanted["superseded"] = query("SELECT * FROM @old", old=stored.where(goes).relation)
     made = warehouse.store_all(wanted)
     in_pairs = any(reading.in_pairs for reading in readings.values())
     return Scope(

@@ -14,7 +14,7 @@ class Scope:
     warehouse: Warehouse
     stored: Links  # as last published
     fresh: Links  # what they become
-    superseded: exp.Table | None  # the keys of the stored links that go; None for all of them
+    superseded: exp.Table | None  # the stored links that go; None for all of them
     in_pairs: bool  # some keys have several rows, which move together
 
     def is_superseded(self) -> exp.Expr:
@@ -23,7 +23,7 @@ class Scope:
         return sql("key IN (SELECT s.key FROM @keys AS s)", keys=self.superseded)
 
     def old(self) -> Links:
-        return self.stored.where(self.is_superseded())
+        return replace(self.stored, relation=self.superseded or self.stored.relation)
 
     def outside(self, condition: exp.Expr | None = None) -> Links:
         """The stored links that stay as they are."""
@@ -45,16 +45,15 @@ class Scope:
     def take_in(self, condition: exp.Expr) -> "Scope":
         if self.superseded is None:
             return self
-        taken = self.outside(condition).select()
+        taken = self.outside(condition)
         if self.in_pairs:
-            taken = self.stored.select(sql("key IN (SELECT t.key FROM @taken AS t)", taken=taken))
-        rows = self.warehouse.store("revisited", taken)
+            keys = query("SELECT t.key FROM @taken AS t", taken=taken.relation)
+            taken = self.stored.where(sql("key IN (@keys)", keys=keys))
+        rows = self.warehouse.store("revisited", query("SELECT * FROM @t", t=taken.relation))
         stored = self.warehouse.store_all({
             "links": union_all([self.fresh.select(), replace(self.fresh, relation=rows).select()]),
             "superseded": query(
-                "SELECT key FROM @keys UNION ALL SELECT key FROM @rows",
-                keys=self.superseded,
-                rows=rows,
+                "SELECT * FROM @old UNION ALL SELECT * FROM @rows", old=self.superseded, rows=rows
             ),
         })  # fmt: skip
         fresh = replace(self.fresh, relation=stored["links"])
