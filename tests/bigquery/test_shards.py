@@ -1,7 +1,10 @@
-"""Shards through wildcards, changing schemas, and samples of large tables."""
+"""Shards through wildcards, changing schemas, samples of large tables, and many tables."""
+
+import threading
 
 import pytest
 
+from onefold_common.errors import UnreadableTable
 from onefold_common.warehouse.bigquery import readings
 from onefold_common.warehouse.protocol import Layout
 from onefold_common.warehouse.sql import query
@@ -106,3 +109,26 @@ def test_a_large_series_is_sampled_from_shards_all_along_it(
     warehouse.rows(sample)
     shards = {path[2] for path in bigquery.stand_in.executor.bills[-1].read}
     assert shards == {f"events_202601{day:02}" for day in range(2, 17, 2)}
+
+
+def test_tables_are_described_side_by_side_and_once(bigquery, warehouse, monkeypatch):
+    for name in ("a", "b", "gone"):
+        bigquery.create(name, "SELECT 1 AS n")
+    source, stand_in = warehouse.source, bigquery.stand_in
+    source.tables()
+    bigquery.drop("gone")
+    together, answer = threading.Barrier(3, timeout=60), stand_in.answer
+    places = threading.Semaphore(together.parties)
+
+    def once_all_have_asked(request, names):
+        if request.name == "get_table" and places.acquire(blocking=False):
+            together.wait()
+        return answer(request, names)
+
+    monkeypatch.setattr(stand_in, "answer", once_all_have_asked)
+    source.describe_ahead(["a", "b", "gone", "never_there"])
+    asked = len(stand_in.requests)
+    assert source.describe("b").columns[0].name == "n"
+    with pytest.raises(UnreadableTable, match="gone cannot be read"):
+        source.describe("gone")
+    assert len(stand_in.requests) == asked

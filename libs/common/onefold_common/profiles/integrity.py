@@ -36,6 +36,7 @@ def inspect_source(
         {t.name: t for t in ledger.configuration.tables if t.name in copied} if ledger else {}
     )
     present = set(source.tables())
+    source.describe_ahead([table.name for table in configuration.used_tables])
     index = SourceIndex(configuration)
     modelled = [index.split(s) for field in configuration.user_model or () for s in field.sources]
     sound, problems = {}, []

@@ -20,6 +20,9 @@ class Source(Protocol):
     def tables(self) -> list[str]:
         """Table names, with date shards folded into one. Raises BadInput if there is no source."""
 
+    def describe_ahead(self, names: Sequence[str]) -> None:
+        """These tables are about to be described, so a slow source can ask for them together."""
+
     def describe(
         self, name: str, known: SourceTable | None = None, identifiers: Sequence[str] = ()
     ) -> SourceTable:

@@ -38,10 +38,13 @@ class BigQuerySource:
     def __init__(self, jobs: Jobs, where: Address) -> None:
         self._jobs = jobs
         self._catalog = Catalog(jobs, where)
-        self._described: dict[str, tuple[SourceTable, Reading]] = {}
+        self._described: dict[str, tuple[SourceTable, Reading] | UnreadableTable] = {}
 
     def tables(self) -> list[str]:
         return list(self._members)
+
+    def describe_ahead(self, names: Sequence[str]) -> None:
+        self._jobs.each(self._learn, [name for name in names if name in self._members])
 
     def describe(
         self, name: str, known: SourceTable | None = None, identifiers: Sequence[str] = ()
@@ -93,16 +96,24 @@ class BigQuerySource:
         return fold_shards(self._catalog.source_names())
 
     def _look_up(self, name: str) -> tuple[SourceTable, Reading]:
-        if name not in self._described:
-            if name not in self._members:
-                raise UnreadableTable(name, f"{self._catalog.where} has no table {name}.")
-            try:
-                self._described[name] = self._inspect(name)
-            except (Denied, Missing, Rejected) as error:
-                cause = f"{name} cannot be read. {error.cause}"
-                remedy = error.remedy or "Query it in the BigQuery console to see why."
-                raise UnreadableTable(name, cause, remedy) from None
-        return self._described[name]
+        if name not in self._members:
+            raise UnreadableTable(name, f"{self._catalog.where} has no table {name}.")
+        self._learn(name)
+        if isinstance(found := self._described[name], UnreadableTable):
+            raise found from None
+        return found
+
+    def _learn(self, name: str) -> None:
+        if name in self._described:
+            return
+        try:
+            self._described[name] = self._inspect(name)
+        except UnreadableTable as error:
+            self._described[name] = error
+        except (Denied, Missing, Rejected) as error:
+            cause = f"{name} cannot be read. {error.cause}"
+            remedy = error.remedy or "Query it in the BigQuery console to see why."
+            self._described[name] = UnreadableTable(name, cause, remedy)
 
     def _inspect(self, name: str) -> tuple[SourceTable, Reading]:
         members = self._catalog.fetch(self._members[name])

@@ -33,6 +33,7 @@ from onefold_common.warehouse.local.nodes import (
     select_from,
     stored,
     thinned,
+    whole_row,
     widened,
 )
 from onefold_common.warehouse.protocol import LOAD_COLUMN
@@ -66,6 +67,9 @@ class DatabaseSource:
         if not self._members:
             raise BadInput(f"{self._path.name} holds no tables.")
         return list(self._members)
+
+    def describe_ahead(self, names: Sequence[str]) -> None:
+        """Nothing here waits for a server."""
 
     def describe(
         self, name: str, known: SourceTable | None = None, identifiers: Sequence[str] = ()
@@ -115,7 +119,7 @@ class DatabaseSource:
                 key = (
                     column("rowid") + number * 2**40
                     if self._has_row_ids(member)
-                    else self._row(member)
+                    else whole_row(self._columns_of(member))
                 )
                 selects.append(thinned(self._rows(member, table), key, rows / (table.rows or 1)))
         return union_all(selects)
@@ -168,9 +172,6 @@ class DatabaseSource:
         hidden = any(c.name.lower() == "rowid" for c in self._columns_of(member))
         return not (hidden or self._relations[member].is_view)
 
-    def _row(self, member: str) -> exp.Expr:
-        return call("row", *map(stored, self._columns_of(member)))
-
     def _rows(self, member: str, table: SourceTable) -> exp.Select:
         values = fitted(table.columns, self._columns_of(member))
         return select_from(self._relations[member].table.copy(), values)
@@ -179,11 +180,8 @@ class DatabaseSource:
         block = sql("DIV(rowid, @size)", size=BLOCK_ROWS) if self._has_row_ids(member) else sql("0")
         texts = [c for c in self._columns_of(member) if c.native_type == "VARCHAR"]
         shifted = [realigned(stored(text)) for text in texts]
-        values = [
-            block,
-            sql("COUNT(*)"),
-            call("sum", call("hash", call("hash", self._row(member), *shifted))),
-        ]
+        digest = call("hash", call("hash", whole_row(self._columns_of(member)), *shifted))
+        values = [block, sql("COUNT(*)"), call("sum", digest)]
         summary = select_from(self._relations[member].table.copy(), values).group_by("1")
         names = sha256(repr([c.name for c in self._columns_of(member)]).encode()).hexdigest()[:8]
         return [

@@ -54,6 +54,9 @@ class FolderSource:
             )
         return list(self._listing)
 
+    def describe_ahead(self, names: Sequence[str]) -> None:
+        """Nothing here waits for a server."""
+
     def describe(
         self, name: str, known: SourceTable | None = None, identifiers: Sequence[str] = ()
     ) -> SourceTable:
