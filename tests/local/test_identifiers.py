@@ -1,5 +1,7 @@
 """A type that is guessed from text never makes one value of two identifiers."""
 
+import json
+
 import pytest
 
 from tests.local.reading import describe, read, write
@@ -41,6 +43,17 @@ def test_as_json_numbers_at_any_depth(tmp_path, cells):
         {"n": n, "member": c, "of": [{"id": c, "x": 1.5, "s": '"1.0\\'}], "y": 2.5, "load": 5 + n}
         for n, c in enumerate(cells)
     ]
+
+
+def test_as_json_numbers_in_lists_in_maps_and_under_escaped_keys(tmp_path):
+    write(
+        tmp_path / "t.jsonl",
+        '{"n": 1, "ids": [7, 7.10]}\n{"n": 2, "n\\u00ba" : 7.10}\n'
+        '{"n": 3, "map": {"": 0, "id": 7.10}}\n{"n": 4, "map": {"id": 7}}\n',
+    )
+    rows = read(tmp_path, "t", identifiers=["ids", "nº", "map.id"])
+    assert (rows[0]["ids"], rows[1]["nº"]) == (["7", "7.10"], "7.10")
+    assert [json.loads(row["map"])["id"] for row in rows[2:]] == ["7.10", 7]
 
 
 def test_as_json_strings_and_beside_them(tmp_path):

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -16,7 +16,7 @@ from onefold_common.warehouse.local.listing import File
 from onefold_common.warehouse.local.nodes import Connection, call, fetch, select_from
 from onefold_common.warehouse.local.structure import Structure, with_objects
 from onefold_common.warehouse.local.text import lines
-from onefold_common.warehouse.sql import column, query
+from onefold_common.warehouse.sql import column, query, sql
 
 REMEDY = "Write one JSON object a line."
 _STRING = r'"((?:[^"\\]|\\.)*)"'
@@ -44,16 +44,15 @@ class JsonFiles:
         names = {json.loads(f'"{key}"') for key in keys or ()}
         return with_objects(json.loads(found or "{}"), names), rows or 0
 
-    def relation(self, types: dict[str, str], written: Sequence[str]) -> exp.Expr:
-        """In the `written` columns, a number that is read as text keeps its digits."""
+    def relation(self, types: dict[str, str], written: Mapping[str, str]) -> exp.Expr:
+        """The numbers at the `written` paths, given with their columns, keep their digits."""
         if not written:
             return self._reader("read_json", columns=types, records="true")
-        # DuckDB makes a float of 12.10 on its way into text, so the numbers get quotes first.
-        quoted = call("regexp_replace", column("json"), _STRING_OR_NUMBER, r'"\1\2"', "g")
-        others = [name for name in types if name not in written]
+        own = [name for name in types if name in written.values()]
+        others = [name for name in types if name not in own]
         values = [
             call("unnest", call("json_transform", text, json.dumps({n: types[n] for n in names})))
-            for text, names in ((quoted, written), (column("json"), others))
+            for text, names in ((_quoted(written), own), (column("json"), others))
             if names
         ]
         values += [column(FILE_INDEX)] * (len(self.files) > 1)
@@ -99,6 +98,19 @@ def is_document(table: str, files: Sequence[File]) -> bool:
     except BadInput:
         return False
     return not head or (head[0].startswith("{") and not (head[1:] and head[0].endswith("}")))
+
+
+def _quoted(paths: Iterable[str]) -> exp.Expr:
+    """DuckDB makes a float of 12.10 on its way into text, so such a row's numbers get quotes."""
+    # How a key ends, as any writer spells it.
+    endings = "|".join(re.split(r"\W", path, flags=re.ASCII)[-1] for path in paths)
+    at_risk = rf'(?i:{endings})"\s*:\s*(\[|-?\d+(\.\d*[1-9]|[.\d]*[eE]|\d{{15}}\.))'
+    return sql(
+        "IF(@at_risk, @quoted, @row)",
+        at_risk=call("regexp_matches", column("json"), at_risk),
+        quoted=call("regexp_replace", column("json"), _STRING_OR_NUMBER, r'"\1\2"', "g"),
+        row=column("json"),
+    )
 
 
 def _check_lines(file: File) -> None:

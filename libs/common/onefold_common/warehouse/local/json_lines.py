@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -19,23 +20,22 @@ from onefold_common.warehouse.local.json_files import REMEDY, grouped
 from onefold_common.warehouse.local.listing import File
 from onefold_common.warehouse.local.nodes import (
     Connection,
-    call,
     cast,
     columns_of,
     select_from,
     thinned,
+    whole_row,
 )
 from onefold_common.warehouse.local.readings import POINT, READINGS, WHOLE_POINT, reading
 from onefold_common.warehouse.local.structure import (
+    MIXED,
     NUMBERS,
-    WRITTEN,
     Structure,
     bounded,
     can_name_columns,
-    holds_written,
     merged,
     native_type,
-    spelled_out,
+    without_floats,
 )
 from onefold_common.warehouse.local.text import first_line
 from onefold_common.warehouse.sql import column, named, union_all
@@ -43,14 +43,19 @@ from onefold_common.warehouse.sql import column, named, union_all
 # Top-level scalars are read as text, and then may have these readings.
 _SCALARS = {
     "NULL": [],
-    "JSON": [],
+    MIXED: [],
     "BOOLEAN": ["boolean"],
     "VARCHAR": [
         n for n, each in READINGS.items() if each.type in ("date", "datetime", "timestamp")
     ],
-    WRITTEN: [],
     **{number: ["integer", "long integer", WHOLE_POINT, POINT] for number in NUMBERS},
 }
+
+
+class _Notes(NamedTuple):
+    structure: Structure
+    readings: dict[str, str]
+    written: dict[str, str]  # the identifiers that may be floats, each with its column
 
 
 class JsonLines:
@@ -59,7 +64,7 @@ class JsonLines:
         self._start = cache(lambda file: first_line(file)[:1])
 
     def inspect(self, files: Sequence[File], before: Shape | None) -> Shape:
-        structure, old = _notes(before) if before else ({}, {})
+        structure, old, _ = _notes(before) if before else _Notes({}, {}, {})
         rows = 0
         for alike in grouped(files, self._start):
             try:
@@ -79,38 +84,41 @@ class JsonLines:
         }
         chosen = old
         if possible and rows:
-            texts = union_all([batch.rows for batch in self._batches(files, structure, {})])
+            batches = self._batches(files, _Notes(structure, {}, {}))
+            texts = union_all([batch.rows for batch in batches])
             chosen, _ = choose_readings(self._connection, texts, possible, old)
-        return self._shape(structure, {name: chosen.get(name, EMPTY) for name in possible}, rows)
+        readings = {name: chosen.get(name, EMPTY) for name in possible}
+        return self._shape(_Notes(structure, readings, {}), rows)
 
     def as_written(self, shape: Shape, identifiers: Sequence[FieldPath]) -> Shape:
-        structure, chosen = _notes(shape)
+        notes = _notes(shape)
+        structure, written = notes.structure, {}
         for path in identifiers:
-            structure = spelled_out(structure, [step.name for step in path.steps])
-        chosen = {n: TEXT if structure[n] == WRITTEN else kind for n, kind in chosen.items()}
+            structure, may_hold_floats = without_floats(structure, [s.name for s in path.steps])
+            if may_hold_floats:
+                written[path.name] = path.steps[0].name
+        chosen = {n: TEXT if structure[n] == MIXED else kind for n, kind in notes.readings.items()}
         exact = exact_for({path.steps[0].name for path in identifiers}, chosen)
-        return self._shape(structure, exact, shape.rows)
+        return self._shape(_Notes(structure, exact, written), shape.rows)
 
     def read(self, files: Sequence[File], shape: Shape) -> list[Batch]:
-        return self._batches(files, *_notes(shape))
+        return self._batches(files, _notes(shape))
 
     def sample(self, files: Sequence[File], shape: Shape, rows: int) -> list[Batch]:
         batches = self.read(files, shape)
         for batch in batches:
-            thinned(
-                batch.rows, call("row", *(column(c.name) for c in shape.columns)), rows / shape.rows
-            )
+            thinned(batch.rows, whole_row(shape.columns), rows / shape.rows)
         return batches
 
     def check(self, file: File) -> None:
         for alike in grouped([file], self._start):
             alike.check(self._connection)
 
-    def _shape(self, structure: Structure, chosen: dict[str, str], rows: int) -> Shape:
-        nulls = [_value(cast(exp.null(), t), n, chosen) for n, t in _types(structure).items()]
+    def _shape(self, notes: _Notes, rows: int) -> Shape:
+        types = _types(notes.structure)
+        nulls = [_value(cast(exp.null(), t), name, notes.readings) for name, t in types.items()]
         columns = columns_of(self._connection, exp.Select(expressions=nulls))
-        notes = {"structure": json.dumps(structure), "readings": json.dumps(chosen)}
-        return Shape(columns, rows, notes)
+        return Shape(columns, rows, {key: json.dumps(v) for key, v in notes._asdict().items()})
 
     def _require_columns(self, files: Sequence[File], structure: Structure) -> None:
         if not isinstance(structure, dict):
@@ -123,20 +131,17 @@ class JsonLines:
             cause = "has a key that is blank or looks like a value, or two that differ only in case"
             raise broken(files[0], cause, "Rename them.")
 
-    def _batches(
-        self, files: Sequence[File], structure: Structure, chosen: dict[str, str]
-    ) -> list[Batch]:
-        written = [name for name, member in structure.items() if holds_written(member)]
+    def _batches(self, files: Sequence[File], notes: _Notes) -> list[Batch]:
         batches = []
         for alike in grouped(files, self._start):
-            values = [_value(column(name), name, chosen) for name in structure]
-            rows = select_from(alike.relation(_types(structure), written), values)
+            values = [_value(column(name), name, notes.readings) for name in notes.structure]
+            rows = select_from(alike.relation(_types(notes.structure), notes.written), values)
             batches.append(Batch(alike.files, rows))
         return batches
 
 
-def _notes(shape: Shape) -> tuple[Structure, dict[str, str]]:
-    return json.loads(shape.notes["structure"]), json.loads(shape.notes["readings"])
+def _notes(shape: Shape) -> _Notes:
+    return _Notes(*(json.loads(shape.notes[key]) for key in _Notes._fields))
 
 
 def _scalar_readings(member: Structure) -> list[str] | None:

@@ -38,6 +38,10 @@ def stored(held: Column) -> exp.Expr:
     return exp.Collate(this=value, expression=identifier("binary"))
 
 
+def whole_row(columns: Sequence[Column]) -> exp.Expr:
+    return call("row", *map(stored, columns))
+
+
 def fitted(wanted: Sequence[Column], present: Sequence[Column]) -> list[exp.Expr]:
     """The `wanted` columns of a relation that may lack some, or hold them in a narrower type."""
     by_name = {found.name.lower(): found for found in present}

@@ -18,6 +18,7 @@ from onefold_common.warehouse.local.nodes import (
     fitted,
     select_from,
     thinned,
+    whole_row,
     widened,
 )
 from onefold_common.warehouse.sql import column
@@ -50,8 +51,7 @@ class Parquet:
         total, to_read = sum(counts), rows * _ROWS_READ_PER_ROW_KEPT
         if any(c.name.lower() in (_ROW_NUMBER, FILE_INDEX) for c in shape.columns):
             (batch,) = self.read(files, shape)
-            whole_row = call("row", *(column(c.name) for c in shape.columns))
-            return [Batch(files, thinned(batch.rows, whole_row, rows / total))]
+            return [Batch(files, thinned(batch.rows, whole_row(shape.columns), rows / total))]
         if total <= to_read * _WORTH_STRIPING:
             (batch,) = self.read(files, shape)
             position = column(FILE_INDEX) * 2**40 + column(_ROW_NUMBER)

@@ -13,7 +13,7 @@ NUMBERS = ("UBIGINT", "BIGINT", "HUGEINT", "DOUBLE")  # narrowest first
 _MAX_FIELDS = 200  # a nested object with more keys is a map
 _MAX_DEPTH = 12
 _OPAQUE = "MAP"  # kept as JSON
-WRITTEN = "WRITTEN"  # text in which a number keeps every digit
+MIXED = "JSON"  # of several types, and so read as text
 
 
 def merged(left: Structure, right: Structure) -> Structure:
@@ -27,11 +27,9 @@ def merged(left: Structure, right: Structure) -> Structure:
         return left
     if _OPAQUE in (left, right) or isinstance(left, dict) or isinstance(right, dict):
         return _OPAQUE
-    if WRITTEN in (left, right):
-        return WRITTEN
     if left in NUMBERS and right in NUMBERS:
         return max(left, right, "HUGEINT", key=NUMBERS.index)
-    return "JSON"
+    return MIXED
 
 
 def with_objects(structure: Structure, keys: Collection[str]) -> Structure:
@@ -44,7 +42,7 @@ def with_objects(structure: Structure, keys: Collection[str]) -> Structure:
     if not isinstance(structure, dict):
         return structure
     return {
-        key: _OPAQUE if member == "JSON" and key in keys else with_objects(member, keys)
+        key: _OPAQUE if member == MIXED and key in keys else with_objects(member, keys)
         for key, member in structure.items()
     }
 
@@ -62,19 +60,15 @@ def bounded(structure: Structure, depth: int = 1) -> Structure:
     return {key: bounded(member, depth + 1) for key, member in structure.items()}
 
 
-def spelled_out(structure: Structure, path: Sequence[str]) -> Structure:
-    """With the member at `path` marked as written, if it may hold numbers that are not whole."""
+def without_floats(structure: Structure, path: Sequence[str]) -> tuple[Structure, bool]:
+    """With text at `path` in place of floats, and whether it may hold any."""
     if isinstance(structure, list):
-        return [spelled_out(structure[0], path)]
+        item, may = without_floats(structure[0], path)
+        return [item], may
     if isinstance(structure, dict) and path:
-        return structure | {path[0]: spelled_out(structure[path[0]], path[1:])}
-    return WRITTEN if structure in ("DOUBLE", "JSON") else structure
-
-
-def holds_written(structure: Structure) -> bool:
-    if isinstance(structure, str):
-        return structure == WRITTEN
-    return any(map(holds_written, structure.values() if isinstance(structure, dict) else structure))
+        member, may = without_floats(structure[path[0]], path[1:])
+        return structure | {path[0]: member}, may
+    return MIXED if structure == "DOUBLE" else structure, structure in ("DOUBLE", MIXED, _OPAQUE)
 
 
 def can_name_columns(members: dict[str, Structure]) -> bool:
@@ -89,6 +83,6 @@ def native_type(structure: Structure) -> str:
         fields = (f"{render(identifier(k))} {native_type(held)}" for k, held in structure.items())
         return f"STRUCT({', '.join(fields)})"
     # Text holds a number here and a string there without losing either.
-    if structure in ("JSON", "NULL", WRITTEN):
+    if structure in (MIXED, "NULL"):
         return "VARCHAR"
     return "JSON" if structure == _OPAQUE else str(structure)
