@@ -20,7 +20,8 @@ UUID = "3f2504e0-4f89-41d3-9a0c-0305e82c3301"
 # Each inner list is one identifier, and no two lists are.
 IDENTIFIERS = {
     "text": [
-        ["123", " 123", "123\t", "123.0"], ["0123"], ["aB1"], ["Ab1"], [UUID, UUID.upper()],
+        ["123", " 123", "123\t", "123.0", "'123"], ["0123", "'0123"], ["123.000"],
+        ["aB1"], ["Ab1"], [UUID, UUID.upper()],
         [str(2**53)], [str(2**53 + 1)], ["123.10"], ["123.1"], ["nullable"], ["O'Neil \\ 名"],
     ],
     "email": [

@@ -13,7 +13,8 @@ _SPACES = " \t\r\n\u00a0\u200b\ufeff"
 _SPACE = r"[ \t\r\n\x{a0}\x{200b}\x{feff}]"
 _DIGEST = "[0-9a-fA-F]{64}"
 _UUID = "[0-9a-fA-F]{8}(?:-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}"
-_WHOLE_FLOAT = r"[1-9]\d*\.0+"  # an integer key that passed through a spreadsheet or a data frame
+# An integer key that passed through a spreadsheet or a data frame. 1.000 may be a thousand.
+_WHOLE_FLOAT = r"'0*[1-9]\d*|[1-9]\d*\.(?:00?|0{4,})|[1-9]\d{3,}\.000"
 _ADDRESS = r"[^@\s,;<>]+@[^@\s,;<>]+\.[^@\s,;<>.]+"
 
 # Most values are already in normal form: a quick pass says so, and nothing else runs on them.
@@ -24,7 +25,7 @@ _TEXT = r"""
          WHEN REGEXP_CONTAINS(@text, @junk) THEN NULL
          WHEN REGEXP_CONTAINS(@text, @digest) THEN @usable_digest
          WHEN REGEXP_CONTAINS(@text, @uuid) THEN LOWER(@trimmed)
-         WHEN REGEXP_CONTAINS(@text, @whole_float) THEN REGEXP_REPLACE(@trimmed, r'\.0+$', '')
+         WHEN REGEXP_CONTAINS(@text, @whole_float) THEN REGEXP_REPLACE(@trimmed, r"^'|\.0+$", '')
          ELSE @trimmed END"""
 
 # Too short for a UUID, unpadded, and no built-in junk starts and ends like this.
