@@ -104,9 +104,3 @@ class Configuration(Contract):
     @property
     def used_tables(self) -> tuple[Table, ...]:
         return tuple(table for table in self.tables if table.type != "unused")
-
-    def split_source(self, source: str) -> tuple[Table, str] | None:
-        """The table and field that `table.column` names. Both names may hold dots."""
-        tables = [table for table in self.tables if source.startswith(f"{table.name}.")]
-        table = max(tables, key=lambda table: len(table.name), default=None)
-        return None if table is None else (table, source[len(table.name) + 1 :])
