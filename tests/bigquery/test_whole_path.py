@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from onefold_analyzer.analysis import analyze
 from onefold_common.contracts.profiles import Identifier
 from onefold_common.profiles.inbox import submit_verdict
+from onefold_common.profiles.overview import read_overview
 from onefold_common.profiles.reader import ProfileReader
 from onefold_common.warehouse.sql import query
 from onefold_identity_resolution.engine.preview import preview
@@ -89,7 +90,7 @@ def test_the_sample_shop_with_a_sharded_ga4_export(cloud, tmp_path):
         profile = reader.profile(somebody)
         other = profile.identifiers[-1]
         seen = (
-            reader.overview().counts,
+            read_overview(warehouse).counts,
             profile.identifiers,
             reader.chain(somebody, Identifier(type=other.type, value=other.value)),
             set(reader.set_aside(limit=1000)),

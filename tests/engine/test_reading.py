@@ -6,6 +6,8 @@ import pytest
 
 from onefold_common.contracts.profiles import Identifier
 from onefold_common.errors import BadInput
+from onefold_common.profiles.overview import read_overview
+from onefold_common.profiles.reader import ProfileReader
 from onefold_identity_resolution.engine.preview import preview
 from tests.engine.workbench import SHOP, Workbench
 
@@ -61,8 +63,10 @@ def test_what_is_no_identifier_is_refused_without_being_repeated(bench, text):
 
 
 def test_the_overview_and_the_list_of_what_was_set_aside(bench):
-    with bench.reader() as reader:
-        overview, (kiosk,) = reader.overview(), reader.set_aside()
+    with bench.warehouse() as warehouse:
+        overview, reader = read_overview(warehouse), ProfileReader(warehouse)
+        (kiosk,), example = reader.set_aside(), reader.example()
+    assert len(example.identifiers) == 3
     assert overview.counts == bench.report.counts
     assert overview.profile_sizes == {1: 7, 3: 1}
     events = overview.coverage[1]

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from onefold_common.contracts.profiles import Overview
-from onefold_common.profiles.reader import ProfileReader
+from onefold_common.profiles.overview import read_overview
 from onefold_gateway.workspace import Workspace
 
 
@@ -24,7 +24,7 @@ class Overviews:
         known_state, known = self._latest.get(customer, (None, None))
         if known and state and state == known_state:
             return known
-        overview = await workspace.in_profiles(lambda house: ProfileReader(house).overview())
+        overview = await workspace.in_profiles(read_overview)
         self._latest[customer] = state, overview
         return overview
 

@@ -9,13 +9,11 @@ from onefold_common.contracts.profiles import (
     Identifier,
     Link,
     Overrule,
-    Overview,
     Profile,
     ProfileIdentifier,
     SetAside,
-    TableCoverage,
 )
-from onefold_common.contracts.runs import Counts, SetAsideReason
+from onefold_common.contracts.runs import SetAsideReason
 from onefold_common.profiles.lookup import Lookup
 from onefold_common.profiles.tables import OVERRULES
 from onefold_common.warehouse.protocol import Warehouse
@@ -45,6 +43,12 @@ _SET_ASIDE = """
     SELECT node, type, reason, row_count, COALESCE(seen_with, 0)
     FROM aside JOIN held USING (node) LEFT JOIN company USING (node)
     ORDER BY bpp_user_id IS NOT NULL, row_count DESC, type, node LIMIT @size OFFSET @skip"""
+_SOME_PROFILES = """
+    bpp_user_id IN (SELECT u.bpp_user_id FROM @users AS u
+                    ORDER BY u.is_anonymous, u.bpp_user_id LIMIT 200)"""
+_TYPICAL = """
+    SELECT bpp_user_id FROM @identifiers GROUP BY bpp_user_id
+    ORDER BY ABS(COUNT(*) - 4), bpp_user_id LIMIT 1"""
 
 
 class ProfileReader:
@@ -58,63 +62,16 @@ class ProfileReader:
         self._users = warehouse.internal(self._ledger.users_table)
         self._types = {self._kinds.numbers[name]: kind for name, kind in self._kinds.types.items()}
 
-    def overview(self) -> Overview:
-        sizes = self._warehouse.rows(
-            query(
-                """SELECT size, COUNT(*), COUNTIF(known)
-                   FROM (SELECT COUNT(*) AS size, LOGICAL_OR(type IN (@personal)) AS known
-                         FROM @identifiers GROUP BY bpp_user_id)
-                   GROUP BY size ORDER BY size""",
-                identifiers=self._lookup.identifiers(sql("bpp_user_id IS NOT NULL")),
-                personal=self._kinds.personal,
-            )
-        )
-        covered = self._warehouse.rows(
-            query(
-                """SELECT l.source, SUM(l.row_count), SUM(IF(u.is_anonymous, 0, l.row_count))
-                   FROM @links AS l JOIN @users AS u ON u.bpp_user_id = l.bpp_user_id
-                   WHERE l.leads GROUP BY l.source""",
-                links=self._links.relation,
-                users=self._users,
-            )
-        )
-        by_source = {source: counts for source, *counts in covered}
-        coverage = []
-        for name, stored in self._ledger.tables.items():
-            stamped, known = by_source.get(stored.number, (0, 0))
-            coverage.append(
-                TableCoverage(
-                    name=name, rows=stored.rows, with_profile=stamped, with_known_profile=known
-                )
-            )
-        profiles, known = (sum(row[column] for row in sizes) for column in (1, 2))
-        rows = sum(table.rows for table in coverage)
-        return Overview(
-            counts=Counts(profiles=profiles, known=known, anonymous=profiles - known, rows=rows),
-            profile_sizes={size: count for size, count, _ in sizes},
-            coverage=tuple(coverage),
-        )
-
     def profile(self, identifier: Identifier) -> Profile | None:
         """None if the identifier was never seen, or names nobody."""
         profile_id = self._lookup.find(identifier).profile
-        if profile_id is None:
-            return None
-        members = self._members(profile_id)
-        names = [column.name for column in self._warehouse.columns(self._users) or ()]
-        row = self._warehouse.rows(
-            query("SELECT * FROM @users WHERE bpp_user_id = @id", users=self._users, id=profile_id)
-        )
-        if not row:  # merged away a moment ago
-            return None
-        fields = dict(zip(names, row[0], strict=True))
-        return Profile(
-            id=str(fields.pop("bpp_user_id")),
-            is_anonymous=fields.pop("is_anonymous"),
-            fields=fields,
-            identifiers=tuple(members.values()),
-            links=tuple(link for _, _, link in self._links_among(members)),
-        )
+        return None if profile_id is None else self._profile(profile_id)
+
+    def example(self) -> Profile | None:
+        """One with a few identifiers shows more than one with a single one, or with hundreds."""
+        some = sql(_SOME_PROFILES, users=self._users)
+        rows = self._warehouse.rows(query(_TYPICAL, identifiers=self._lookup.identifiers(some)))
+        return self._profile(rows[0][0]) if rows else None
 
     def chain(self, start: Identifier, end: Identifier) -> tuple[Link, ...] | None:
         """The shortest chain of links between two identifiers; None unless they share a profile."""
@@ -171,6 +128,23 @@ class ProfileReader:
             )
         )
         return [Overrule(type=name, value=value, verdict=verdict) for name, value, verdict in rows]
+
+    def _profile(self, profile_id: int) -> Profile | None:
+        members = self._members(profile_id)
+        names = [column.name for column in self._warehouse.columns(self._users) or ()]
+        row = self._warehouse.rows(
+            query("SELECT * FROM @users WHERE bpp_user_id = @id", users=self._users, id=profile_id)
+        )
+        if not row:  # merged away a moment ago
+            return None
+        fields = dict(zip(names, row[0], strict=True))
+        return Profile(
+            id=str(fields.pop("bpp_user_id")),
+            is_anonymous=fields.pop("is_anonymous"),
+            fields=fields,
+            identifiers=tuple(members.values()),
+            links=tuple(link for _, _, link in self._links_among(members)),
+        )
 
     def _values(self, nodes: list[int]) -> dict[int, str]:
         """By node. One that a run has just removed has none."""

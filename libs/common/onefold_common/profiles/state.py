@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import lru_cache
 
 from pydantic import Field
 
@@ -77,9 +78,12 @@ def read_ledger(warehouse: Warehouse) -> Ledger | None:
     if warehouse.columns(state) is None:
         return None
     pieces = sorted(warehouse.contents(state))
-    if not pieces:
-        return None
-    document = json.loads("".join(text for _, _, text in pieces))
+    return _parsed("".join(text for _, _, text in pieces)) if pieces else None
+
+
+@lru_cache(maxsize=4)  # one request or run reads it several times
+def _parsed(text: str) -> Ledger:
+    document = json.loads(text)
     if document["format_version"] > FORMAT_VERSION:
         raise BadInput("A newer onefold wrote this target.", "Upgrade onefold.")
     return Ledger.model_validate(document)
