@@ -31,6 +31,7 @@ def cells(*row, delimiter=","):
         "a\t=1",
         'a;"=1"',
         "a\n=1",
+        ["a;=1"],
     ],
 )
 def test_text_cannot_become_a_formula_whatever_the_list_separator(text, delimiter):
@@ -43,7 +44,7 @@ def test_everything_else_is_written_as_it_is():
     row = ('O"Neil, Ann', "a-b@x.it", -5, Decimal("-1E+2"), True, None, moment, ["é", "b"], [])
     assert cells(*row) == [
         *('O"Neil, Ann', "a-b@x.it", "-5", "-100", "true", "", "2026-01-31T10:00:00+00:00"),
-        *('["é", "b"]', ""),
+        *('["é","b"]', ""),
     ]
 
 

@@ -1,6 +1,7 @@
 """A field's value as it may leave: with no contact for an ad platform, and nothing set aside."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from sqlglot import exp
 
@@ -8,8 +9,9 @@ from onefold_common.contracts.columns import DataType
 from onefold_common.exports.filtering import as_number
 from onefold_common.exports.subject import ALIAS, Subject
 from onefold_common.identifiers.normalise import normalised
-from onefold_common.profiles.relations import identifier_key
+from onefold_common.profiles.relations import identifier_key, set_aside_identifiers
 from onefold_common.warehouse.fields import as_text
+from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import query, sql
 from onefold_common.warehouse.times import as_timestamp
 from onefold_export_gate.outputs.withholding import may_hold_contact
@@ -24,9 +26,13 @@ class FieldValues:
 
     subject: Subject
     to_ad_platform: bool
-    set_aside: exp.Query
+    warehouse: Warehouse
     withheld: list[exp.Expr] = field(default_factory=list)  # counts of values blanked as contacts
     joins: list[exp.Query] = field(default_factory=list)  # of one row each
+
+    @cached_property
+    def _set_aside(self) -> exp.Query:
+        return set_aside_identifiers(self.warehouse)
 
     def sent(self, name: str) -> exp.Expr:
         path = self.subject.path(name)
@@ -72,7 +78,7 @@ class FieldValues:
             key = identifier_key(
                 normalised(as_text(value, data_type), kind.format, region), kind.format
             )
-            keys = query("SELECT key FROM @all WHERE type = @of", all=self.set_aside, of=kind.name)
+            keys = query("SELECT key FROM @all WHERE type = @of", all=self._set_aside, of=kind.name)
             if repeated:
                 # BigQuery lets no subquery on a row's own list read another table.
                 listed = f"_set_aside_{len(self.joins)}"

@@ -15,7 +15,6 @@ from onefold_common.exports.access import is_ad_platform
 from onefold_common.exports.destinations import Content, TimeStyle, recipe
 from onefold_common.exports.filtering import matching
 from onefold_common.exports.subject import ALIAS, Subject
-from onefold_common.profiles.relations import set_aside_identifiers
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import named, query, sql
 from onefold_export_gate.outputs import contacts
@@ -77,7 +76,7 @@ class RunRows:
         self._rule = rule
         self._recipe = recipe(definition)
         self._is_hashed = is_ad_platform(definition.destination)
-        self._values = FieldValues(subject, self._is_hashed, set_aside_identifiers(warehouse))
+        self._values = FieldValues(subject, self._is_hashed, warehouse)
 
     def of_profiles(self) -> exp.Query:
         columns = self._columns({})

@@ -1,13 +1,15 @@
 """A run's table as a CSV file. It is streamed from the warehouse, and kept nowhere else."""
 
-import json
 import re
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from contextlib import AbstractContextManager
-from datetime import date, time
+from datetime import date, datetime, time
 from decimal import Decimal
 from itertools import islice
 from types import NoneType
+from typing import Any
+
+from pydantic_core import to_json
 
 from onefold_common.contracts.exports import Output
 from onefold_common.warehouse.protocol import Row, Warehouse
@@ -18,8 +20,19 @@ _ROWS_PER_CHUNK = 10_000
 _FORMULA = re.compile(
     r"""(?:^|[;\t\r\n])(?=[ "\x00-\x08\x0b\x0c\x0e-\x1f]*[-=+@－＝＋＠])|^(?=[\t\r\n])"""
 )
-_ODD_START = re.compile(r"\x00[^\w\x00]")  # among cells that each follow a NUL
+_ODD_START = re.compile(r"\x00[^\w\x00\[{]")  # among cells that each follow a NUL
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
+_HARMLESS: dict[type, Callable[[Any], str]] = {
+    NoneType: lambda _: "",
+    bool: lambda flag: "true" if flag else "false",
+    int: str,
+    float: str,
+    Decimal: "{:f}".format,
+    date: date.isoformat,
+    datetime: datetime.isoformat,
+    time: time.isoformat,
+    bytes: bytes.hex,
+}
 
 
 def chunks(
@@ -46,37 +59,22 @@ def lines(rows: Iterable[Row]) -> bytes:
 
 
 def _cells(values: Row) -> Iterable[str]:
-    if not set(map(type, values)) <= {str, NoneType}:
-        return map(_cell, values)
-    texts = [value or "" for value in values]
+    kinds = set(map(type, values))
+    write = {kind: _HARMLESS.get(kind, _as_json if kind in (list, dict) else str) for kind in kinds}
+    texts = [write[type(value)](value) for value in values]
+    if kinds <= _HARMLESS.keys():
+        return texts
     joined = "\0".join(["", *texts])
-    if _ODD_START.search(joined) or any(mark in joined for mark in '",;\t\r\n'):
-        return map(_guarded, texts)
-    return texts
+    if _ODD_START.search(joined) or any(mark in joined for mark in ";\t\r\n"):
+        texts = [_FORMULA.sub(r"\g<0>'", text) for text in texts]
+    return map(_quoted, texts) if any(mark in joined for mark in '",\r\n') else texts
 
 
-def _cell(value: object) -> str:
-    match value:
-        case None:
-            return ""
-        case bool():
-            return "true" if value else "false"
-        case int() | float():
-            return str(value)
-        case Decimal():
-            return f"{value:f}"
-        case date() | time():
-            return value.isoformat()
-        case bytes():
-            return value.hex()
-        case list() | dict():
-            return _guarded(json.dumps(value, ensure_ascii=False, default=str)) if value else ""
-    return _guarded(str(value))
+def _as_json(value: object) -> str:
+    if not value:
+        return ""
+    return to_json(value, bytes_mode="hex", inf_nan_mode="null", fallback=str).decode()
 
 
-def _guarded(text: str) -> str:
-    """Text that stays one cell, and no formula."""
-    if text.isalnum():
-        return text
-    text = _FORMULA.sub(r"\g<0>'", text)
+def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
