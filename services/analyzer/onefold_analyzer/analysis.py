@@ -38,6 +38,6 @@ def analyze(
     reporter.begin("Writing labels")
     settled = set(filter(discovery.is_settled, facts.fields)) if discovery else set()
     drafted = draft(facts, reading, wordings(facts, reading, labeller, settled, reporter.repeat))
-    drafted = drafted.model_copy(update={"user_model": user_model(drafted, facts, reading)})
+    drafted = drafted.but(user_model=user_model(drafted, facts, reading))
     reporter.begin("Done")
     return discovery.extended(drafted, reading) if discovery else drafted

@@ -55,9 +55,9 @@ class Discovery:
                 if kind.name not in new_types:
                     taken = chain(self._known.identifier_types, new_types.values())
                     free = free_name([kind.name], {other.name for other in taken})
-                    new_types[kind.name] = kind.model_copy(update={"name": free})
+                    new_types[kind.name] = kind.but(name=free)
                 name = new_types[kind.name].name
-            return field.model_copy(update={"identifier_type": name})
+            return field.but(identifier_type=name)
 
         tables = {table.name: table for table in self._known.tables}
         for table in drafted.tables:
@@ -65,14 +65,14 @@ class Discovery:
             if old is None or old.type != "unused":
                 new = [f for f in table.fields if (table.name, f.name) not in self._fields]
                 fields = (*(old.fields if old else ()), *(fitted(table, f) for f in new))
-                tables[table.name] = (old or table).model_copy(update={"fields": fields})
+                tables[table.name] = (old or table).but(fields=fields)
         grown = self._known.model_copy(
             update={
                 "identifier_types": (*self._known.identifier_types, *new_types.values()),
                 "tables": tuple(tables.values()),
             }
         )
-        return grown.model_copy(update={"user_model": self._user_model(drafted, grown)})
+        return grown.but(user_model=self._user_model(drafted, grown))
 
     def _matches(self, reading: Reading) -> dict[Place, str]:
         """For each new identifier, the type of the registered column that it is most like."""
@@ -112,7 +112,7 @@ class Discovery:
             homes = Counter(readers[source] for source in field.sources if source in readers)
             if homes:
                 home = model[homes.most_common(1)[0][0]]
-                model[home.name] = home.model_copy(update={"sources": home.sources + added})
+                model[home.name] = home.but(sources=home.sources + added)
             else:
                 name = free_name([field.name], {name.lower() for name in model})
                 model[name] = field.model_copy(update={"name": name, "sources": added})

@@ -3,7 +3,7 @@
 from onefold_analyzer.analysis import analyze
 from onefold_analyzer.labels.model import labeller_from
 from onefold_analyzer.progress import Progress
-from onefold_common.connections.opening import open_datasource
+from onefold_common.connections.opening import open_for_job
 from onefold_common.contracts.analysis import AnalysisCompleted, AnalysisFailed, AnalysisProgressed
 from onefold_common.contracts.base import Contract
 from onefold_common.contracts.configuration import Configuration
@@ -39,13 +39,13 @@ def request(state: State, event: AnalysisRequested | DiscoveryRequested) -> Outc
         return Outcome(state)
     known = event.configuration if isinstance(event, DiscoveryRequested) else None
     job = Analyse(request_id=event.id, source=event.source, known=known)
-    return Outcome(state.model_copy(update={"newest": generation}), CancelJobs(), job)
+    return Outcome(state.but(newest=generation), CancelJobs(), job)
 
 
 @service.on(StartedOver)
 def start_over(state: State, event: StartedOver) -> Outcome[State]:
     gone = max(state.started_over, event.source.generation)
-    state = state.model_copy(update={"started_over": gone})
+    state = state.but(started_over=gone)
     return Outcome(state, CancelJobs()) if state.newest <= gone else Outcome(state)
 
 
@@ -62,10 +62,7 @@ def analyse(job: Analyse, context: JobContext) -> list[Message]:
             )
         )
 
-    settings = context.settings
-    opened = open_datasource(settings, context.redis, job.customer, job.source, with_target=False)
-    with opened as warehouse:
-        context.on_cancel(warehouse.cancel)
-        labeller = labeller_from(settings)
+    with open_for_job(context, job.customer, job.source, with_target=False) as warehouse:
+        labeller = labeller_from(context.settings)
         drafted = analyze(warehouse, known=job.known, labeller=labeller, on_progress=report)
     return [AnalysisCompleted(request_id=job.request_id, configuration=drafted)]

@@ -35,14 +35,12 @@ def user_model(drafted: Configuration, facts: Facts, reading: Reading) -> tuple[
     ranked = sorted(
         drafted.tables, key=lambda table: (-len(table.identifier_fields), -len(table.fields))
     )
-    folded = fold_user_model(
-        drafted.model_copy(update={"tables": tuple(ranked)}), name_of, consent_of
-    )
+    folded = fold_user_model(drafted.but(tables=tuple(ranked)), name_of, consent_of)
     sources = SourceIndex(drafted)
     return tuple(
         field
         if field.name == plain_name(TableField(name=sources.split(field.sources[0])[1]))
-        else field.model_copy(update={"label": label(field.name)})
+        else field.but(label=label(field.name))
         for field in folded
     )
 

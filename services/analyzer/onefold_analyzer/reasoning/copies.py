@@ -1,6 +1,8 @@
 """Tables that repeat another: backups, staging copies and onefold's own output."""
 
 from onefold_analyzer.facts import RANDOM, Facts, TableFacts
+from onefold_analyzer.reasoning.candidates import is_comparable
+from onefold_analyzer.reasoning.subjects import subject_of
 
 
 def copies(facts: Facts) -> dict[TableFacts, str]:
@@ -48,11 +50,12 @@ def _why_copy(table: TableFacts, original: TableFacts, common: int, facts: Facts
     pairs = [
         (field, twin)
         for field in table.fields
-        if field.unique and field in facts.overlaps and (twin := twins.get(field.path.name.lower()))
+        if field.unique and is_comparable(field) and (twin := twins.get(field.path.name.lower()))
     ]
     if marked:  # an archive of other rows is history, not a copy
-        apart = pairs and all(facts.overlap(*pair).share < 0.2 for pair in pairs)
-        history = apart and table.name.noun in ("deal", "event")
+        compared = pairs and facts.uncompared.isdisjoint((table, original))
+        apart = compared and all(facts.overlap(*pair).share < 0.2 for pair in pairs)
+        history = apart and not subject_of(table, None).people
         return None if history or not (same_name or pairs) else f"It is a copy of {original.title}."
     telling = [pair for pair in pairs if pair[0].kind in ("email", *RANDOM)]
     shares = [facts.shared(*pair) if extends else facts.overlap(*pair).share for pair in telling]

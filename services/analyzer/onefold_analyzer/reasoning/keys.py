@@ -7,6 +7,7 @@ from onefold_analyzer.facts import RANDOM, FieldFacts, TableFacts
 from onefold_analyzer.reasoning.candidates import could_be_key
 from onefold_analyzer.reasoning.parts import part_of
 from onefold_analyzer.reasoning.subjects import Subject
+from onefold_analyzer.vocabulary.names import Name
 
 _HINTED = ("person", "staff", "company", "thing", "deal", "device")
 
@@ -68,7 +69,7 @@ class Keys:
         kind = hinted if hinted and name.noun in (None, "unknown") else name.noun
         if key.kind == "ga":
             kind = "device"
-        elif kind is None and name.is_login:
+        elif (kind is None and name.is_login) or name.spelling == ("login",):
             kind = "person"
         return Referent(kind, frozenset(filter(None, [name.concept])), name.topics)
 
@@ -122,7 +123,8 @@ def _named_as_own(key: FieldFacts) -> bool:
         return False
     if name.noun is None:
         stray = key.counts_rows and "id" not in name.spelling and key not in key.table.fields[:2]
-        return name.has("key") and len(name.segments) == 1 and not name.has("system") and not stray
+        whole = all(Name((step,)).has("key") for step in name.segments)  # unlike `billing.id`
+        return whole and not name.has("system") and not stray
     return name.concept == table.concept and name.has("key")
 
 

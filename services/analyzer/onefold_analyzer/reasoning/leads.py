@@ -2,7 +2,7 @@
 
 from onefold_analyzer.facts import FieldFacts, TableFacts
 from onefold_analyzer.reasoning.claims import Claim, Findings
-from onefold_analyzer.reasoning.parts import receives
+from onefold_analyzer.reasoning.parts import acts, receives
 from onefold_analyzer.reasoning.subjects import has_personal_details
 from onefold_analyzer.reasoning.times import time_column
 
@@ -18,11 +18,19 @@ def doubt_alone(claim: Claim, claims: list[Claim], found: Findings) -> str | Non
         return _INCIDENTAL
     # A visitor who writes a comment is its author; one who shares a page is not its recipient.
     visitor = any(other.role == "device" and other.accepted for other in claims)
-    if visitor and claim.part == "side" and receives(claim.field):
+    sender = any(acts(key) and key.name.has("person") for key in claim.field.table.fields)
+    if (visitor or sender) and claim.part == "side" and receives(claim.field):
         return "Its name says that it may be somebody else, such as a recipient."
     if claim.is_contact:
         return None if found.is_a_customers(claim) else _doubt_of_strangers(claim, found)
-    return _doubt_of_a_role(claim, claims, found) if claim.part == "unfamiliar" else None
+    if claim.part == "unfamiliar":
+        return _doubt_of_a_role(claim, claims, found)
+    field = claim.field
+    few = any(key.table.rows >= _HANDFUL * field.distinct for key in found.keys.people)
+    operators = field.name.concept == "user" and (few or found.kind(field.table) == "thing")
+    if operators and not field.table.blind and not field.unique and not found.is_a_customers(claim):
+        return "It numbers some people other than your customers."
+    return None
 
 
 def _doubt_of_a_role(claim: Claim, claims: list[Claim], found: Findings) -> str | None:

@@ -25,7 +25,7 @@ def demote_outsiders(facts: Facts, subjects: Subjects, groups: Groups) -> None:
     for table in list(_logs(subjects, pointers)):
         subjects[table].demote("unknown", "Its rows refer to the same people again and again.")
     for table, reason in list(_servers(facts, subjects, pointers)):
-        if not subjects[table].certain and subjects[table].kind in ("person", "account"):
+        if subjects[table].kind in ("person", "account"):
             subjects[table].demote("company" if table.name.noun == "account" else "staff", reason)
     for table, kind, reason in list(_sidelists(facts, subjects, pointers, groups)):
         subjects[table].demote(kind, reason)
@@ -67,11 +67,14 @@ def _servers(
     for table, pointing in pointers.items():
         for column, to in pointing if subjects[table].people else ():
             groups_them = _much_fewer(to, table) or subjects[to].kind == "account"
-            if (groups_them and not column.unique) or column.name.has("staff", "party"):
+            serves = (groups_them and not column.unique) or column.name.has("staff", "party")
+            if serves and not subjects[to].certain:
                 yield to, f"Its rows look after or group the people in {table.title}."
         people = dict.fromkeys(to for _, to in pointing if subjects[to].people)
         for few, many in permutations(people, 2):
-            if _much_fewer(few, many) and not _share_people(few, many, facts):
+            # Riders are passengers in one business, and couriers in another.
+            settled = subjects[few].certain and not _is_dwarfed(few, many)
+            if _much_fewer(few, many) and not settled and not _share_people(few, many, facts):
                 yield few, f"In {table.title}, its few rows deal with those of {many.title}."
 
 
@@ -130,6 +133,11 @@ def _says_nothing(table: TableFacts) -> bool:
 
 def _much_fewer(few: TableFacts, many: TableFacts) -> bool:
     return 0 < few.rows * MUCH_FEWER <= many.rows
+
+
+def _is_dwarfed(few: TableFacts, many: TableFacts) -> bool:
+    small = few.rows * MUCH_FEWER**2 <= many.rows and few.name.concept != "customer"
+    return small and _named_as_people(many)
 
 
 def _share_people(one: TableFacts, other: TableFacts, facts: Facts) -> bool:

@@ -10,7 +10,7 @@ from onefold_analyzer.reasoning.times import Time, time_column
 from onefold_common.contracts.configuration import TableType
 
 _FOR_EVENTS = {
-    "deal": 8, "event": 8, "detail": 4, "other": 2, "thing": 1, "belonging": 0,
+    "deal": 8, "event": 8, "detail": 4, "other": 2, "thing": 1, "belonging": -8,
     "account": -2, "document": -4, "device": -6, "satellite": -6,
 }  # fmt: skip
 

@@ -55,7 +55,11 @@ def holds_times(field: FieldFacts) -> bool:
     if field.hinted("day_number") >= 0.9:
         return field.name.leaf.is_a_date
     timely = field.name.leaf.has("moment", "began", "changed")
-    return field.hinted("time") >= 0.9 and (timely or not field.name.leaf.has("key", "phone"))
+    # Long numbers that start with a 9 are serial numbers more often than times in 2000.
+    numbered = field.name.leaf.has("key", "phone") or (
+        field.kind == "integer" and str(field.low)[0] == "9"
+    )
+    return field.hinted("time") >= 0.9 and (timely or not numbered)
 
 
 def _weigh(field: FieldFacts, of_events: bool, region: str | None) -> Time | None:
@@ -72,7 +76,9 @@ def _weigh(field: FieldFacts, of_events: bool, region: str | None) -> Time | Non
 
     # `rental_date` in `rentals` is the row's own time; `return_date` there is not.
     own = name.concept in table.name.topics and name.noun not in ("person", "thing", "company")
-    own |= name.noun == "unknown" and table.title.lower().startswith(str(name.concept))
+    own |= name.noun in ("unknown", "deal") and any(
+        noun.word.startswith(name.nouns[0].word[:6]) for noun in table.whole_name.nouns
+    )
     if name.has("loaded"):
         case.add(-9)
     elif name.has("changed"):

@@ -44,8 +44,8 @@ def _rank(claim: Claim, found: Findings) -> tuple[float, ...]:
         listed and not claim.is_contact,  # a list's contacts can then vouch for its other keys
         not (known and (plain or acts(field))),
         not plain,
-        not known,
         claim.part == "side" and receives(field),
+        not known,
         not (plain and is_borne_out(claim, found)),
         get_args(Part).index(claim.part),
         side_of(field),

@@ -117,7 +117,7 @@ def _half_known(word: str) -> Iterator[tuple[Term, ...]]:
     """Splits with one unknown side. The known side must be too long for a coincidence."""
     for cut in range(4, len(word) - 1):
         rest = _parts(word[cut:])
-        if rest and (len(rest[0].word) >= 5 or word[cut:] in ("id", "nr", "code")):
+        if rest and (len(rest[0].word) >= 5 or word[cut:] in ("id", "nr", "code", "date", "time")):
             yield (Term(word[:cut].removesuffix("s")), *rest)
     for cut in range(len(word) - 4, 4, -1):
         if (first := known(word[:cut])) and len(first.word) >= 5:
