@@ -18,8 +18,6 @@ from onefold_identity_resolution.engine.resolution import resolve
 from onefold_identity_resolution.engine.stable_ids import Past, Succession, assign_ids
 from onefold_identity_resolution.engine.stamping import stamped
 
-_ASSIGNED = "SELECT m.node, p.bpp_user_id FROM @members AS m JOIN @ids AS p ON p.label = m.label"
-
 _NOTES = """
     WITH components AS (SELECT * FROM @components),
     noted AS (
@@ -76,7 +74,6 @@ def resolve_scope(warehouse: Warehouse, plan: Plan, prepared: Prepared) -> Resol
     resolution = resolve(warehouse, ledger, scope.fresh, spellings, prepared.verdicts, walls)
     past = _past(warehouse, plan, prepared, kinds)
     ids, succession = assign_ids(ledger.revision + 1, resolution, past)
-    known = {"members": resolution.members, "ids": ids}
     notes = warehouse.step(
         "notes",
         query(
@@ -84,14 +81,15 @@ def resolve_scope(warehouse: Warehouse, plan: Plan, prepared: Prepared) -> Resol
             aside=resolution.aside,
             components=resolution.components(),
             walls=walls,
-            **known,
+            members=resolution.members,
+            ids=ids,
         ),
     )
     warehouse.discard(resolution.graph.pairs)
     in_pairs = {table.number: Reading(table, kinds).in_pairs for table in ledger.tables.values()}
     resolved = Resolved(
         links=scope.fresh,
-        stamped=stamped(scope.fresh, query(_ASSIGNED, **known), resolution.nameless, in_pairs),
+        stamped=stamped(resolution, ids, in_pairs),
         notes=query("SELECT * FROM @notes", notes=notes),
         profiles=query("SELECT bpp_user_id, NOT known AS is_anonymous FROM @ids", ids=ids),
         succession=succession,
