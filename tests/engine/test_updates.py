@@ -194,10 +194,11 @@ def test_tables_that_would_share_a_view_are_refused(tmp_path):
         bench.reconcile()
 
 
-def test_a_newer_format_is_refused(shop):
+@pytest.mark.parametrize(("version", "cause"), [(1, "unreleased"), (3, "newer")])
+def test_another_format_is_refused(shop, version, cause):
     shop.reconcile()
     with duckdb.connect(shop.target) as db:
-        db.execute("""UPDATE bpp_internal.state
-                      SET text = replace(text, '"format_version":1', '"format_version":2')""")
-    with pytest.raises(BadInput, match="newer onefold"):
+        old, new = (f'"format_version":{number}' for number in (2, version))
+        db.execute("UPDATE bpp_internal.state SET text = replace(text, ?, ?)", [old, new])
+    with pytest.raises(BadInput, match=cause):
         shop.reconcile()

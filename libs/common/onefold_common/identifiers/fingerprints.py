@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from onefold_common.warehouse.sql import sql
 
-PROOF_BITS = 24
+PROOF_BITS = 14
 
 
 def fingerprint(

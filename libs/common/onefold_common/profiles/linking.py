@@ -117,7 +117,8 @@ def items(
 
 
 def _padding(filled: int, width: int) -> list[exp.Alias]:
-    return [named(sql("CAST(NULL AS INT64)"), name) for name in slot_columns(range(filled, width))]
+    empty = slot_columns(range(filled, width))
+    return [named(sql(f"CAST(NULL AS {kind})"), name) for name, kind in empty.items()]
 
 
 def _identified(

@@ -17,7 +17,8 @@ from onefold_common.warehouse.sql import query, sql, union_all
 
 MAX_WIDTH = 8
 TYPE_BITS = 10
-MAX_COLUMNS = MAX_TYPES = 1 << TYPE_BITS
+MAX_TYPES = 1 << TYPE_BITS
+MAX_COLUMNS = 1 << (31 - TYPE_BITS - PROOF_BITS)  # so that DuckDB can hold a tag in four bytes
 
 ROW_SHAPE: Shape = {
     "source": "INT",
@@ -27,7 +28,7 @@ ROW_SHAPE: Shape = {
     "last_seen": "INT64",
     "row_count": "INT64",
 }
-SLOT_COLUMNS = ("node", "tag")
+SLOT_COLUMNS: Shape = {"node": "INT64", "tag": "INT"}
 
 _OF_SLOT = {
     "node": "node_{0}",
@@ -38,12 +39,12 @@ _OF_SLOT = {
 }
 
 
-def slot_columns(slots: range) -> list[str]:
-    return [f"{name}_{slot}" for slot in slots for name in SLOT_COLUMNS]
+def slot_columns(slots: range) -> Shape:
+    return {f"{name}_{slot}": kind for slot in slots for name, kind in SLOT_COLUMNS.items()}
 
 
 def links_shape(width: int) -> Shape:
-    return {**ROW_SHAPE, **dict.fromkeys(slot_columns(range(width)), "INT64")}
+    return {**ROW_SHAPE, **slot_columns(range(width))}
 
 
 def of_slot(name: str, slot: int) -> str:
@@ -53,7 +54,7 @@ def of_slot(name: str, slot: int) -> str:
 
 def tag(proof: exp.Expr, type_number: int, place: exp.Expr) -> exp.Expr:
     return sql(
-        "@proof + (CAST(@place AS INT64) * @per_place + @type)",
+        "CAST(@proof AS INT) + (@place * @per_place + @type)",
         proof=proof,
         place=place,
         per_place=MAX_TYPES << PROOF_BITS,

@@ -15,7 +15,7 @@ from onefold_common.profiles.tables import STATE
 from onefold_common.warehouse.literals import CHARACTERS_PER_STATEMENT
 from onefold_common.warehouse.protocol import Warehouse
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Load(Contract):
@@ -86,6 +86,8 @@ def _parsed(text: str) -> Ledger:
     document = json.loads(text)
     if document["format_version"] > FORMAT_VERSION:
         raise BadInput("A newer onefold wrote this target.", "Upgrade onefold.")
+    if document["format_version"] < FORMAT_VERSION:
+        raise BadInput("An unreleased onefold wrote this target.", "Reconcile into a new one.")
     return Ledger.model_validate(document)
 
 

@@ -9,7 +9,7 @@ from onefold_common.contracts.checks import require_no_blockers
 from onefold_common.errors import BadInput
 from onefold_common.profiles import tables
 from onefold_common.profiles.kinds import Kinds
-from onefold_common.profiles.links import links_shape
+from onefold_common.profiles.links import links_shape, slot_columns
 from onefold_common.profiles.state import Ledger
 from onefold_common.warehouse.literals import literal_rows, no_rows
 from onefold_common.warehouse.protocol import LOAD_COLUMN, Change, Layout, Warehouse
@@ -122,7 +122,7 @@ def _copy(warehouse: Warehouse, plan: Plan) -> list[Change]:
             (warehouse.internal(name), no_rows(shape), Layout())
             for name, shape in tables.SHAPES.items()
         ]
-        varied = ("source", "key", "leads", *(f"node_{slot}" for slot in range(ledger.width)))
+        varied = ("source", "key", "leads", *slot_columns(range(ledger.width)))
         links = no_rows({**links_shape(ledger.width), "bpp_user_id": "INT64"})
         layout = Layout(cluster_by=("source", "key"), varied=varied)
         wanted.append((warehouse.internal(tables.LINKS), links, layout))

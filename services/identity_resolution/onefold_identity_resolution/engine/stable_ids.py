@@ -58,9 +58,9 @@ _MERGES = """
 
 _ISSUED = """
     SELECT label, known,
-           @first + (ROW_NUMBER() OVER (PARTITION BY label & @mask ORDER BY label) - 1) * @counters
-               + (label & @mask) AS bpp_user_id
-    FROM @profiles"""
+           @first + (ROW_NUMBER() OVER (PARTITION BY counter ORDER BY label) - 1) * @counters
+               + counter AS bpp_user_id
+    FROM (SELECT *, CAST(label & @mask AS SMALLINT) AS counter FROM @profiles)"""
 
 _KEPT_AND_ISSUED = """
     SELECT p.label, p.known, c.id AS bpp_user_id
