@@ -86,10 +86,8 @@ class UserTable:
             return query("SELECT *, @values FROM @profiles", values=values, profiles=profiles)
 
         joined = {f"t{n}": self._winners(table, picks[n]) for n, table in tables.items()} | pooled
-        first, *others = joined
-        joins = "".join(f" FULL JOIN @{name} AS {name} USING (bpp_user_id)" for name in others)
         return query(
-            _USERS.format(joined=f"@{first} AS {first}{joins}"),
+            _USERS.format(joined=_full_join(list(joined))),
             values=values,
             nulls=[None] * len(values),
             profiles=profiles,
@@ -167,6 +165,16 @@ class UserTable:
         place = places.get(source.path.name)
         linked = None if place is None else sql(f"k.node_{place} IS NOT NULL")
         return field.candidate(source, value, whole=source.path.repeated, linked=linked)
+
+
+def _full_join(names: Sequence[str]) -> str:
+    """Balanced: in a chain, each join would carry the columns of all before it."""
+    if len(names) == 1:
+        return f"@{names[0]} AS {names[0]}"
+    half = (len(names) + 1) // 2
+    left, right = _full_join(names[:half]), _full_join(names[half:])
+    right = f"({right})" if len(names) - half > 1 else right
+    return f"{left} FULL JOIN {right} USING (bpp_user_id)"
 
 
 def _across_sources(field: ModelField, places: Sequence[tuple[str, int]]) -> exp.Expr:
