@@ -8,10 +8,8 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 from pydantic import SecretStr
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
+from onefold.terminal import say, table
 from onefold_common.errors import BadInput, Outage
 from onefold_common.logging import configure_logging
 from onefold_common.messaging import dead_letters
@@ -40,7 +38,7 @@ def list_letters(*, json: Flag = False, data_dir: Path | None = None) -> None:
         if json:
             print(*(letter.model_dump_json() + "\n" for letter in letters), sep="", end="")
         elif letters:
-            Console().print(_table(letters))
+            say(*_table(letters))
         else:
             print("No dead letters.")
 
@@ -71,19 +69,12 @@ def replay(*ids: str, all: Flag = False, data_dir: Path | None = None) -> None:
     _with_client(send, data_dir)
 
 
-def _table(letters: list[dead_letters.DeadLetter]) -> Table:
-    table = Table(box=None)
-    table.add_column("id", no_wrap=True)
-    for heading in ("time (UTC)", "service", "customer", "type", "reason"):
-        table.add_column(heading, overflow="fold")
-    for letter in letters:
-        cells = (
-            *(letter.id, f"{letter.time:%Y-%m-%d %H:%M:%S}", letter.service, letter.customer),
-            *(letter.type, f"{letter.reason}: {letter.detail}"),
-        )
-        # A malformed message chose these words, so they must not steer the terminal.
-        table.add_row(*(Text(c if c.isprintable() else ascii(c)) for c in cells))
-    return table
+def _table(letters: list[dead_letters.DeadLetter]) -> list[str]:
+    rows = [
+        (d.id, f"{d.time:%F %T}", d.service, d.customer, d.type, f"{d.reason}: {d.detail}")
+        for d in letters
+    ]
+    return table(("id", "time (UTC)", "service", "customer", "type", "reason"), rows)
 
 
 def _with_client(action: Callable[[Client], Awaitable[None]], data_dir: Path | None) -> None:
