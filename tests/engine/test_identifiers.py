@@ -39,6 +39,7 @@ IDENTIFIERS = {
     "ga_client_id": [["GA1.2.123.456", "123.456", "GA1.1.123.456"], ["123.4560"]],
 }  # fmt: skip
 JUNK_EVERYWHERE = [
+    "6.10051E+12", "3,93471E+11", "Total",
     None, "", "  ", "null", "NULL", " None", "nan", "undefined", "Unknown", "anonymous", "GUEST",
     "N/A", "(not set)", "[object Object]", "true", "False", "0", "-1", "0000-00", "---",
     "00000000-0000-0000-0000-000000000000", "{{user.id}}", digest(""), digest("null"),

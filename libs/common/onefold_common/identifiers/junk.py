@@ -14,6 +14,7 @@ _WORDS = (
     "blank", "(blank)", "missing", "redacted", "[redacted]", "deleted", "(data deleted)", "0",
     "0.0", "-1", "-1.0", "-", "#ref!", "#value!", "sconosciuto", "anonimo", "ospite", "desconocido",
     "invitado", "unbekannt", "anonym", "inconnu", "anonyme", "desconhecido",
+    "total", "totals", "grand total", "subtotal", "totale", "summe", "gesamt",  # a report's end
     "00000000-0000-0000-0000-000000000000", "ffffffff-ffff-ffff-ffff-ffffffffffff",
     *("0" * length for length in range(8, 13)),
 )  # fmt: skip
@@ -21,6 +22,7 @@ _PATTERNS = (
     r"[-0+.:_/()?*#\s]*",  # only zeros and punctuation
     r"\{\{.*\}\}",  # a template that nobody filled in
     r"\$\{.*\}",
+    r"\d(?:[.,]\d{1,5})?e\+1[1-9]",  # a long number, as a spreadsheet rounds it
 )
 
 _NO_MAILBOX = (

@@ -28,9 +28,10 @@ _TEXT = r"""
          WHEN REGEXP_CONTAINS(@text, @whole_float) THEN REGEXP_REPLACE(@trimmed, r"^'|\.0+$", '')
          ELSE @trimmed END"""
 
-# Too short for a UUID, unpadded, and no built-in junk starts and ends like this.
+# Too short for a UUID, unpadded, and no built-in junk looks like this.
 _PLAINLY_USUAL = """
-    @text BETWEEN '0' AND 'zz' AND LENGTH(@text) < 32 AND RIGHT(@text, 1) BETWEEN '1' AND '9'"""
+    @text BETWEEN '0' AND 'zz' AND LENGTH(@text) < 32 AND RIGHT(@text, 1) BETWEEN '1' AND '9'
+    AND STRPOS(@text, '+') = 0"""
 
 # The engines' LOWERs disagree about two letters.
 _EMAIL = r"""
