@@ -37,6 +37,12 @@ def test_a_malformed_identifier(onefold, target, identifier, cause):
     assert "anna" not in result.err
 
 
+def test_a_stray_argument_is_not_echoed(onefold, target):
+    result = onefold("erase", target, "code=C", "anna")
+    assert (result.status, "Too many arguments" in result.err) == (2, True)
+    assert "anna" not in result.err
+
+
 def test_block_and_clear(onefold, target):
     assert onefold("set-aside", target).out == "Nothing is set aside.\n"
     assert onefold("block", target, "cookie=c-1").status == 0

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from onefold.terminal import complain
 from onefold_common.errors import BadInput, OnefoldError
 
 FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+_TOO_MANY = "Too many arguments. Quote a value that holds spaces."
 
 _COMMANDS = {
     "demo": "server_commands:demo",
@@ -43,7 +44,8 @@ def run(arguments: Sequence[str]) -> int:
         sys.stdout.flush()
     except CycloptsError as error:
         command = [name for name in arguments[:1] if name in _COMMANDS]
-        complain(f"{error} See `{' '.join(['onefold', *command])} --help`.")
+        cause = _TOO_MANY if isinstance(error, UnusedCliTokensError) else error  # it quotes them
+        complain(f"{cause} See `{' '.join(['onefold', *command])} --help`.")
         return BAD_INPUT
     except KeyboardInterrupt:
         complain("Interrupted.")
