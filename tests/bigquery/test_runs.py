@@ -4,6 +4,7 @@ import pytest
 
 from onefold_common.contracts.configuration import Configuration
 from onefold_common.errors import Outage
+from onefold_common.warehouse.sql import query
 from onefold_identity_resolution.engine.publication import STEPS
 from onefold_identity_resolution.engine.run import reconcile
 from tests.support.bigquery.sequence import measured
@@ -47,3 +48,15 @@ def test_of_two_runs_at_once_one_publishes_and_the_other_leaves_nothing(shop):
     assert copied_orders(shop) == 2 * PEOPLE
     # A year of partitions adds two: one to list them, and one to store the longer ledger.
     assert sequence.others + 2 <= 30, sequence.steps
+
+
+def test_a_user_model_that_joins_many_sources(shop):
+    both = ["customers.email", "orders.email"]
+    rules = ["latest", "most_frequent", "list", "min"]
+    model = [{"name": f"email_{rule}", "rule": rule, "sources": both} for rule in rules]
+    with shop.open() as warehouse:
+        reconcile(warehouse, Configuration(**dict(CONFIGURATION) | {"user_model": model}))
+        agreeing = """SELECT COUNT(*) FROM @users
+                      WHERE LOWER(email_latest) = LOWER(email_most_frequent)
+                        AND email_min = email_list[OFFSET(0)]"""
+        assert warehouse.rows(query(agreeing, users=warehouse.external("bpp_users"))) == [(PEOPLE,)]

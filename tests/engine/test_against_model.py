@@ -6,6 +6,8 @@ from itertools import count
 
 import pytest
 
+from onefold_common.profiles.lookup import Lookup
+from onefold_common.warehouse.sql import sql
 from tests.engine.model import profiles_of_rows
 from tests.engine.workbench import Workbench, configure, partition
 
@@ -170,6 +172,10 @@ def test_any_history_of_updates_groups_rows_as_the_model_does(seed, tmp_path):
         id_of_profile = now
         with history.bench.reader() as reader:
             reasons |= {found.reason for found in reader.set_aside(limit=10_000)}
+        with history.bench.warehouse() as warehouse:
+            filed = warehouse.rows(Lookup(warehouse).identifiers(sql("TRUE")))
+        assert len(filed) == len({node for node, *_ in filed}), "an identifier has two profiles"
+        assert {profile for _, _, profile, _ in filed} - {None} == set(users)
 
     assert reasons >= {
         "many_strong_values",
