@@ -105,6 +105,34 @@ def test_history_brings_back_nothing_that_is_theirs_alone(tmp_path):
         assert bench.ids().keys() == {"bob", "bob's tablet", *(f"guest{n}" for n in range(30))}
 
 
+def test_a_later_row_that_only_their_cookie_ties_to_anyone_is_left_out(tmp_path):
+    types = TYPES | {"order": {"role": "object"}}
+    bench = Workbench(tmp_path, configure({"events": ("event", {n: n for n in types})}, types))
+    bench.write("events/new", [
+        {"id": "now", "code": "anna", "cookie": "tablet"},
+        {"id": "bob", "code": "bob", "order": "bob's", "phone": "3471234567"},
+        {"id": "bob's laptop", "code": "bob", "cookie": "laptop"},
+        {"id": "bob's guest order", "order": "guest's", "cookie": "laptop"},
+        *({"id": f"c{n}", "code": f"c{n}", "email": COUNTER} for n in range(6)),
+    ], order="TEXT")  # fmt: skip
+    bench.reconcile()
+    bench.submit("erase", "code", "anna")
+    bench.apply()
+    bench.write("events/old", [
+        {"id": "order", "order": "hers", "cookie": "tablet"},
+        {"id": "refund", "order": "hers"},
+        {"id": "till", "email": COUNTER, "cookie": "tablet"},
+        {"id": "bob's order", "order": "bob's", "cookie": "tablet"},
+        {"id": "bob's parcel", "order": "guest's", "cookie": "tablet"},
+        {"id": "bob's call", "phone": "3471234567", "cookie": "tablet"},
+    ], order="TEXT")  # fmt: skip
+    for full in (False, True):
+        bench.reconcile(full=full)
+        ids = bench.ids()
+        assert {row for row in ids if ids[row] != ids["bob"]} == {f"c{n}" for n in range(6)}
+        assert len(ids) == 12
+
+
 @pytest.mark.parametrize("stored", [["bare"], ["bare", "plain"]])
 def test_a_phone_hashed_without_its_plus_is_erased_by_its_other_form(tmp_path, stored):
     forms = {"plain": "+393471234567", "bare": sha256(b"393471234567").hexdigest()}
