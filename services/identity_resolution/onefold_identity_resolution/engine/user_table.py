@@ -26,10 +26,11 @@ _SEVERAL = "SELECT bpp_user_id FROM @keys GROUP BY bpp_user_id HAVING SUM(row_co
 
 # Most people have one row in a table, and nothing to choose between.
 _WINNERS = """
-    WITH _bpp_several AS (SELECT * FROM @several)
-    SELECT bpp_user_id, @alone FROM @single_rows
+    WITH _bpp_rows AS (SELECT *, bpp_user_id IN (@several) AS has_rivals FROM @rows)
+    SELECT bpp_user_id, @alone FROM _bpp_rows WHERE NOT has_rivals
     UNION ALL
-    SELECT bpp_user_id, @best FROM (SELECT *, @tops FROM @other_rows) GROUP BY bpp_user_id"""
+    SELECT bpp_user_id, @best FROM (SELECT *, @tops FROM _bpp_rows WHERE has_rivals)
+    GROUP BY bpp_user_id"""
 
 _POOLED = {
     "list": """SELECT bpp_user_id, ARRAY_AGG(value ORDER BY value) AS value
@@ -99,13 +100,13 @@ class UserTable:
     def _keys(self, table: StoredTable) -> exp.Query:
         return query(_KEYS, stamps=self._stamps, source=table.number)
 
-    def _rows(self, table: StoredTable, values: list[exp.Expr], among: str = "TRUE") -> exp.Query:
+    def _rows(self, table: StoredTable, values: list[exp.Expr]) -> exp.Query:
         return query(
             _ROWS,
             seen=Reading(table, self._kinds).seen(),
             values=values,
             copy=self._warehouse.internal(table.copy_name),
-            keys=query(f"SELECT * FROM @keys WHERE {among}", keys=self._keys(table)),
+            keys=self._keys(table),
             key=column(KEY_COLUMN, ROW),
             live=in_loads([load.number for load in table.loads.values()]),
         )
@@ -125,12 +126,10 @@ class UserTable:
             alone.append(sql(f"{rank} AS r{n}"))
             tops.append(sql(f"MAX({rank}) OVER (PARTITION BY bpp_user_id) AS top{n}"))
             best += [sql(f"MIN(IF({rank} = top{n}, v{n}, NULL))"), sql(f"MAX(top{n})")]
-        several = "bpp_user_id IN (SELECT s.bpp_user_id FROM _bpp_several AS s)"
         return query(
             _WINNERS,
             several=query(_SEVERAL, keys=self._keys(table)),
-            single_rows=self._rows(table, values, f"NOT {several}"),
-            other_rows=self._rows(table, values, several),
+            rows=self._rows(table, values),
             alone=alone,
             tops=tops,
             best=best,
