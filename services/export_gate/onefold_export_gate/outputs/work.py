@@ -6,7 +6,7 @@ from onefold_common.contracts.exports import Output
 from onefold_common.errors import BadInput, Outage
 from onefold_common.exports.access import require_sendable
 from onefold_common.exports.catalogue import Catalogue
-from onefold_common.exports.inbox import load_filter
+from onefold_common.exports.inbox import filter_inbox, load_filter
 from onefold_common.exports.subject import NotLoaded, Subject
 from onefold_common.profiles.published import from_one_state
 from onefold_common.profiles.relations import erased_identifiers
@@ -76,7 +76,9 @@ def tidy(warehouse: Warehouse, job: Tidy) -> ExportsTidied:
         return tidied
     count = query("SELECT COUNT(*) FROM @erased", erased=erased_identifiers(warehouse))
     ((erasures,),) = warehouse.rows(count)
-    if erasures != job.erasures:
+    # On DuckDB a purge rewrites the whole file, and every reader waits.
+    holds_anything = job.written or warehouse.columns(filter_inbox(warehouse))
+    if erasures != job.erasures and holds_anything:
         for written in job.written:
             erasure.forget_profiles(warehouse, Storage(warehouse, written).table)
         saved_filters.forget_values(warehouse, configuration)
