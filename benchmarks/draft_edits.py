@@ -23,7 +23,7 @@ from onefold_common.logging import configure_logging
 from onefold_common.messaging.client import Client, connect
 from onefold_common.messaging.valkey import embedded_valkey
 from onefold_common.settings import Settings
-from onefold_gateway.access import sign_in_token
+from onefold_gateway.access import LOCAL_USER, sign_in_token
 from tests.support.journey import Customer
 from tests.support.processes import ONEFOLD, Process, free_port
 
@@ -141,7 +141,7 @@ async def measure(tables: int, repeats: int) -> None:
             print_row(tables, title, times)
 
         async def label_on_the_bus(n: int) -> float:
-            command = EditDraft(customer="acme", actor="You", role="editor", **label(n))
+            command = EditDraft(customer="acme", actor=LOCAL_USER, role="editor", **label(n))
             started = time.perf_counter()
             assert isinstance(await client.ask(command), CommandAccepted)
             return 1000 * (time.perf_counter() - started)

@@ -18,6 +18,7 @@ from onefold_gateway.problems import HttpProblem
 
 LINK_SECONDS = 30 * 24 * 3600
 SESSION_SECONDS = 7 * 24 * 3600
+LOCAL_USER = "Local user"  # whom the printed link signs in
 
 _ROLES: tuple[AccessRole, ...] = ("staff", "editor", "viewer")
 
@@ -40,7 +41,7 @@ class Session:
 
 
 def sign_in_token(
-    settings: Settings, customer: str = "demo", role: AccessRole = "staff", name: str = "You"
+    settings: Settings, customer: str = "demo", role: AccessRole = "staff", name: str = LOCAL_USER
 ) -> str:
     """Valid only where onefold runs embedded: in the sign-in link, or as a bearer token."""
     user = User(name=name, customer=customer, role=role)
@@ -52,7 +53,7 @@ def sign_in_link(
     base_url: str,
     customer: str = "demo",
     role: AccessRole = "staff",
-    name: str = "You",
+    name: str = LOCAL_USER,
 ) -> str:
     return f"{base_url.rstrip('/')}/sign-in?token={sign_in_token(settings, customer, role, name)}"
 

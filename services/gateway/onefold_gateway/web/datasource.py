@@ -106,7 +106,7 @@ async def _facts(visit: Visit) -> dict[str, str]:
     elif settings.embedded:
         external = f"main, in {LocalFiles(settings, visit.user.customer).target}"
     return {
-        "Datasource": source.dataset,
+        "Datasource": visit.dataset,
         "Connection": connection.name,
         "GCP project": connection.project or "None: local files",
         "Region": source.region or "This server",

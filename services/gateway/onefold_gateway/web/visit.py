@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request, Response
 
+from onefold_common.connections.store import WHOLE_ROOT
 from onefold_common.contracts.configuration import Configuration
 from onefold_gateway.access import User
 from onefold_gateway.web.formatting import anchor
@@ -35,6 +36,12 @@ class Visit(Standing):
     @property
     def activated(self) -> bool:
         return self.wizard.stage == "activated"
+
+    @property
+    def dataset(self) -> str:
+        """As a heading names it."""
+        name = self.wizard.source.dataset if self.wizard.source else ""
+        return WHOLE_ROOT.name if name == WHOLE_ROOT.path else name
 
     @property
     def configuration(self) -> Configuration:
