@@ -1,18 +1,14 @@
 """Counts and exports on the generated shop, through the HTTP API of `onefold serve`.
 
-python -m benchmarks.exports [PEOPLE]
+python -m benchmarks.exports [PEOPLE...]
 """
 
 import asyncio
 import statistics
 import sys
-import tempfile
 import time
-from pathlib import Path
 
-from benchmarks.shops import shop
-from tests.support.journey import Customer
-from tests.support.processes import Embedded
+from benchmarks.workspace import served
 
 REPEATS = 3
 PURCHASE = {"table": "orders", "event_name": "Purchase", "value_field": "total", "currency": "EUR"}
@@ -61,10 +57,10 @@ async def once(customer, name, settings):
     return running, downloading, again, first["output"]["rows"]
 
 
-async def measure(server):
-    token = server.sign_in_link.rpartition("=")[2]
-    async with Customer(server.url, token, seconds=900) as customer:
-        await customer.connect("tables")
+async def measure(people):
+    print(f"{people:,} people, median of {REPEATS}")
+    async with served(people) as (customer, _):
+        await customer.connect()
         await customer.reaches("drafting")
         await customer.call("POST", "/api/activate")
         await customer.reaches("history_loading")
@@ -85,12 +81,6 @@ async def measure(server):
             print(f"{name:<28}{rows:>11,}{seconds:>9.2f}{download:>10.2f}{again:>7.2f}", flush=True)
 
 
-def main(people=1_000_000):
-    root = shop(int(people))
-    print(f"{int(people):,} people, median of {REPEATS}")
-    with tempfile.TemporaryDirectory() as name, Embedded(Path(name), local_root=root) as server:
-        asyncio.run(measure(server))
-
-
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    for size in sys.argv[1:] or (100_000, 1_000_000):
+        asyncio.run(measure(int(size)))

@@ -58,7 +58,7 @@ class Stopwatch:
 
 
 @asynccontextmanager
-async def served(people: int, more_tables: int) -> AsyncIterator[tuple[Customer, Path]]:
+async def served(people: int, more_tables: int = 0) -> AsyncIterator[tuple[Customer, Path]]:
     """A customer, and their dataset `shop`, which may be added to."""
     with tempfile.TemporaryDirectory() as name:
         root = Path(name, "sources")
