@@ -126,6 +126,10 @@ async def test_junk_takes_effect_and_reads_back_but_is_never_in_redis(member, pr
     for bad in (f"{PLANTED}(", f"{PLANTED})|(.*", f"\\Q{PLANTED}", f"(?!{PLANTED})"):
         cause = await editor.refusal(422, "PATCH", "/api/registry/rules", patterns(".", bad))
         assert "pattern 2" in cause and PLANTED not in cause
+    for many in (["a"] * 101, ["a" * 1001], ["a" * 1000] * 51):
+        assert "at most" in await editor.refusal(
+            422, "PATCH", "/api/registry/rules", patterns(*many)
+        )
     await editor.call("PATCH", "/api/registry/rules", patterns(rf"{PLANTED}\.[12]@.*"))
     configuration = await editor.call("GET", CONFIGURATION)
     assert await editor.call("PUT", CONFIGURATION, configuration) == {"version": 2}

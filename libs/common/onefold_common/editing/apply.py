@@ -14,7 +14,7 @@ from onefold_common.contracts.configuration import (
     UserField,
 )
 from onefold_common.contracts.user_model import RESERVED_NAMES
-from onefold_common.editing.junk import require_sealed
+from onefold_common.editing.junk import require_few, require_sealed
 from onefold_common.editing.workbench import Missing, Workbench
 from onefold_common.errors import BadInput
 from onefold_common.identifiers.numbering import is_region
@@ -147,8 +147,7 @@ def _merge_types(bench: Workbench, merged: IdentifierType, kept: IdentifierType)
         raise BadInput("A type cannot be merged into itself.", "Pick another type.")
     values = tuple(dict.fromkeys(kept.junk_values + merged.junk_values))
     patterns = tuple(dict.fromkeys(kept.junk_patterns + merged.junk_patterns))
-    if max(len(values), len(patterns)) > e.MAX_JUNK:
-        raise BadInput(f"A type lists {e.MAX_JUNK:,} junk values at most.", "Remove some.")
+    require_few(values, patterns)
     bench.types.update(kept.name, junk_values=values, junk_patterns=patterns)
     bench.types.remove(merged.name)
     bench.move_columns(merged.name, kept.name)

@@ -1,9 +1,12 @@
 """The services keep junk values and patterns only in sealed form."""
 
+from collections.abc import Sized
+
 from onefold_common.contracts.configuration import IdentifierType
-from onefold_common.contracts.edits import EditType
+from onefold_common.contracts.edits import MAX_JUNK, EditType
 from onefold_common.errors import BadInput
 
+MAX_PATTERNS = 100  # ten times as many make a run several times slower
 SEALED = "onefold-sealed-1:"
 
 JunkHolder = IdentifierType | EditType
@@ -20,4 +23,12 @@ def require_sealed(holder: JunkHolder) -> None:
         raise BadInput(
             "Junk values and patterns are not taken from the bus in plain text.",
             "Send them through the HTTP API, which encrypts them.",
+        )
+
+
+def require_few(values: Sized, patterns: Sized) -> None:
+    if len(values) > MAX_JUNK or len(patterns) > MAX_PATTERNS:
+        raise BadInput(
+            f"A type lists {MAX_JUNK:,} junk values and {MAX_PATTERNS} patterns at most.",
+            "One pattern can stand for many values.",
         )
