@@ -98,39 +98,11 @@ def test_history_brings_back_nothing_that_is_theirs_alone(tmp_path):
         {"id": "visit", "cookie": "laptop"},
         {"id": "bob's tablet", "code": "bob", "cookie": "tablet"},
         {"id": "till", "code": "anna", "email": COUNTER},
-        *({"id": f"guest{n}", "email": COUNTER, "cookie": f"g{n}"} for n in range(30)),
+        *({"id": f"guest{n}", "email": COUNTER, "code": f"g{n}"} for n in range(5)),
     ])  # fmt: skip
     for full in (False, True):
         bench.reconcile(full=full)
-        assert bench.ids().keys() == {"bob", "bob's tablet", *(f"guest{n}" for n in range(30))}
-
-
-def test_a_later_row_that_only_their_cookie_ties_to_anyone_is_left_out(tmp_path):
-    types = TYPES | {"order": {"role": "object"}}
-    bench = Workbench(tmp_path, configure({"events": ("event", {n: n for n in types})}, types))
-    bench.write("events/new", [
-        {"id": "now", "code": "anna", "cookie": "tablet"},
-        {"id": "bob", "code": "bob", "order": "bob's", "phone": "3471234567"},
-        {"id": "bob's laptop", "code": "bob", "cookie": "laptop"},
-        {"id": "bob's guest order", "order": "guest's", "cookie": "laptop"},
-        *({"id": f"c{n}", "code": f"c{n}", "email": COUNTER} for n in range(6)),
-    ], order="TEXT")  # fmt: skip
-    bench.reconcile()
-    bench.submit("erase", "code", "anna")
-    bench.apply()
-    bench.write("events/old", [
-        {"id": "order", "order": "hers", "cookie": "tablet"},
-        {"id": "refund", "order": "hers"},
-        {"id": "till", "email": COUNTER, "cookie": "tablet"},
-        {"id": "bob's order", "order": "bob's", "cookie": "tablet"},
-        {"id": "bob's parcel", "order": "guest's", "cookie": "tablet"},
-        {"id": "bob's call", "phone": "3471234567", "cookie": "tablet"},
-    ], order="TEXT")  # fmt: skip
-    for full in (False, True):
-        bench.reconcile(full=full)
-        ids = bench.ids()
-        assert {row for row in ids if ids[row] != ids["bob"]} == {f"c{n}" for n in range(6)}
-        assert len(ids) == 12
+        assert bench.groups() == "bob bob's tablet | guest0 | guest1 | guest2 | guest3 | guest4"
 
 
 @pytest.mark.parametrize("stored", [["bare"], ["bare", "plain"]])

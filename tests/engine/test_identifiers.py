@@ -39,7 +39,7 @@ IDENTIFIERS = {
     "ga_client_id": [["GA1.2.123.456", "123.456", "GA1.1.123.456"], ["123.4560"]],
 }  # fmt: skip
 JUNK_EVERYWHERE = [
-    "6.10051E+12", "3,93471E+11", "Total",
+    "6.10051E+12", "3,93471E+11", "1.23457E+20", "6.100508511E+12", "Total", "'0", "-1.00",
     None, "", "  ", "null", "NULL", " None", "nan", "undefined", "Unknown", "anonymous", "GUEST",
     "N/A", "(not set)", "[object Object]", "true", "False", "0", "-1", "0000-00", "---",
     "00000000-0000-0000-0000-000000000000", "{{user.id}}", digest(""), digest("null"),
@@ -164,3 +164,20 @@ def test_values_that_duckdbs_hash_confuses_are_told_apart_also_in_turn(bench):
     bench.write("events", [{"id": "row", "code": COLLIDING[1]}])
     bench.reconcile()
     assert bench.ids() == {}
+
+
+def test_a_hashed_number_keeps_its_id_and_its_block_when_the_plain_one_arrives(bench):
+    alone, shared = digest("393471234567"), digest("393477654321")
+    bench.write("events/1", [
+        {"id": "alone", "phone": alone},
+        {"id": "anna", "code": "anna", "phone": shared},
+        {"id": "bob", "email": "bob@x.it", "phone": shared},
+    ])  # fmt: skip
+    bench.reconcile()
+    bench.submit("block", "phone", shared)
+    bench.apply()
+    before = bench.ids()
+    plain = [{"id": "plain", "phone": "+393471234567"}, {"id": "other", "phone": "+393477654321"}]
+    bench.write("events/2", plain)
+    bench.reconcile()
+    assert bench.ids() == before | {"plain": before["alone"], "other": None}

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.engine.workbench import Workbench, configure
+from tests.engine.workbench import SAME_NAMES, Workbench, configure
 
 TABLES = {
     "crm": ("user", {"code": "code", "email": "email"}),
@@ -111,3 +111,16 @@ def test_a_changed_value_and_a_changed_model_reach_the_profile(tmp_path):
     bench.configuration = model({})
     bench.apply()
     assert bench.select("SELECT count(*) FROM bpp_users") == [(2,)]
+
+
+@pytest.mark.parametrize("rule", ["latest", "most_frequent", "max"])
+def test_what_is_no_address_or_number_never_wins(tmp_path, rule):
+    model = [{"name": n, "rule": rule, "sources": [f"crm.{n}"]} for n in ("email", "phone")]
+    bench = Workbench(tmp_path, configure({"crm": ("user", SAME_NAMES)}, user_model=model))
+    bench.write("crm", [
+        {"id": "1", "code": "a", "email": "anna@x.it", "phone": "3471234567", "at": 1},
+        {"id": "2", "code": "a", "email": "no email", "phone": "999 999 9999", "at": 2},
+        {"id": "3", "code": "a", "email": "no email", "phone": "999 999 9999", "at": 3},
+    ])  # fmt: skip
+    bench.reconcile()
+    assert bench.select("SELECT email, phone FROM bpp_users") == [("anna@x.it", "3471234567")]

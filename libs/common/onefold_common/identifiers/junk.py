@@ -19,10 +19,11 @@ _WORDS = (
     *("0" * length for length in range(8, 13)),
 )  # fmt: skip
 _PATTERNS = (
-    r"[-0+.:_/()?*#\s]*",  # only zeros and punctuation
+    r"[-0+.:_/()?*#'\s]*",  # only zeros and punctuation
     r"\{\{.*\}\}",  # a template that nobody filled in
     r"\$\{.*\}",
-    r"\d(?:[.,]\d{1,5})?e\+1[1-9]",  # a long number, as a spreadsheet rounds it
+    r"'?-1(?:\.0+)?",
+    r"\d(?:[.,]\d{1,14})?e\+(?:1[1-9]|[2-9]\d)",  # a long number, as a spreadsheet rounds it
 )
 
 _NO_MAILBOX = (

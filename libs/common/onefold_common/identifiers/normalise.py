@@ -114,29 +114,19 @@ def comparable(normal: exp.Expr, identifier_format: Format) -> exp.Expr:
     return normal
 
 
-def is_junk(
-    text: exp.Expr,
-    identifier_format: Format,
-    junk_values: tuple[str, ...] = (),
-    junk_patterns: tuple[str, ...] = (),
-) -> exp.Expr:
-    """Whether a value is a placeholder."""
+def is_junk(text: exp.Expr, identifier_format: Format) -> exp.Expr:
+    """Whether a value is a built-in placeholder."""
     return sql(
         "IF(LENGTH(@text) = 64 AND @is_junk_digest, TRUE, REGEXP_CONTAINS(@text, @junk))",
         text=text,
-        is_junk_digest=_is_junk_digest(exp.Lower(this=text.copy()), identifier_format, junk_values),
-        junk=_padded(junk_pattern(identifier_format, junk_values, junk_patterns)),
+        is_junk_digest=_is_junk_digest(exp.Lower(this=text.copy()), identifier_format, ()),
+        junk=_padded(junk_pattern(identifier_format)),
     )
 
 
 def without_plus(normal: exp.Expr) -> exp.Expr:
     """The digest of a phone number's bare digits, as some tools hash it. NULL if it has none."""
     return sql("IF(STARTS_WITH(@v, '+'), TO_HEX(SHA256(SUBSTR(@v, 2))), NULL)", v=normal)
-
-
-def is_digest(text: exp.Expr) -> exp.Expr:
-    """Whether a value is a SHA-256 in hex."""
-    return sql("REGEXP_CONTAINS(@text, @digest)", text=text, digest=_whole(_DIGEST))
 
 
 def _is_junk_digest(

@@ -1,6 +1,8 @@
 """A configuration's identifier types as SQL sees them: numbers, in sets by role."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cached_property
 
 from sqlglot import exp
 
@@ -8,7 +10,7 @@ from onefold_common.contracts.configuration import IdentifierType, Table, TableF
 from onefold_common.errors import BadInput
 from onefold_common.identifiers import fingerprints
 from onefold_common.identifiers.normalise import comparable, normalised
-from onefold_common.profiles.state import Ledger
+from onefold_common.profiles.state import ErasureScope, Ledger
 from onefold_common.warehouse.sql import Scalar, sql
 
 _STRENGTH = {"person": 0, "email": 1, "object": 3, "device": 4}
@@ -27,6 +29,7 @@ class Kinds:
         self.types = {kind.name: kind for kind in ranked}
         self.ranks = {name: rank for rank, name in enumerate(self.types)}
         self.strong = self.where(lambda kind: kind.strong)
+        self.accounts = self.where(lambda kind: kind.strong and kind.role == "person")
         self.emails = self.where(lambda kind: kind.role == "email")
         self.devices = self.where(lambda kind: kind.role == "device")
         self.personal = self.where(lambda kind: kind.role in ("person", "email"))
@@ -80,23 +83,31 @@ class Kinds:
         return fingerprints.node(name, compared or self.comparable(), self.salt)
 
     def columns_of(self, kind: IdentifierType) -> tuple[str, ...]:
-        return tuple(
-            f"{table.name}.{field.name}"
-            for table in self._configuration.used_tables
-            for field in table.fields
-            if field.identifier_type == kind.name
-        )
+        return tuple(self._columns[kind.name])
+
+    @cached_property
+    def _columns(self) -> dict[str | None, list[str]]:
+        columns = defaultdict(list)
+        for table in self._configuration.used_tables:
+            for field in table.identifier_fields:
+                columns[field.identifier_type].append(f"{table.name}.{field.name}")
+        return columns
 
     def erasure_scopes(self, kind: IdentifierType) -> list[int]:
         """The scopes whose erased identifiers count as this type's."""
-        columns = set(self.columns_of(kind))
         return [
             number
             for number, scope in enumerate(self._scopes)
-            if scope.type_name == kind.name
-            or scope.format == kind.format != "text"
-            or columns.intersection(scope.columns)
+            if self._continues(kind, scope)
+            or (
+                scope.format == kind.format != "text"
+                and not any(self._continues(other, scope) for other in self.types.values())
+            )
         ]
+
+    def _continues(self, kind: IdentifierType, scope: ErasureScope) -> bool:
+        same_column = not set(scope.columns).isdisjoint(self.columns_of(kind))
+        return same_column or scope.type_name == kind.name
 
 
 def _rank(kind: IdentifierType) -> tuple[int, str]:

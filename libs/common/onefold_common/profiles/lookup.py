@@ -22,7 +22,8 @@ from onefold_common.warehouse.sql import query, sql
 MAX_VALUE_LENGTH = 4096
 
 _NODES = """
-    SELECT value, @node AS node FROM (SELECT @type AS type, value FROM UNNEST([@values]) AS value)"""
+    SELECT value, @node AS node
+    FROM (SELECT @type AS type, value FROM UNNEST([@values]) AS value)"""
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ class Components:
 
 
 def components(warehouse: Warehouse, edges: exp.Table | exp.Query) -> Components:
-    """Of edges (a, b), which are read thrice. Quickest where the side with fewer neighbours is `b`."""
+    """Of edges (a, b), read several times. Quickest if `b` is the side with fewer neighbours."""
     hubs = warehouse.step("cluster_hubs", query(_HUBS, edges=edges))
     left = warehouse.store("cluster_core", query(_CORE, edges=edges, hubs=hubs))
     scratch = [hubs, left]

@@ -11,22 +11,17 @@ from onefold_common.profiles.kinds import Kinds
 from onefold_common.profiles.links import Links
 from onefold_common.profiles.spellings import Spellings
 from onefold_common.profiles.state import ErasureScope, Ledger
-from onefold_common.profiles.tables import LINKS, NOTES
+from onefold_common.profiles.tables import LINKS
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import query, sql
 from onefold_identity_resolution.engine.verdicts import Inbox
 
 _PROFILES = "SELECT DISTINCT bpp_user_id FROM @named WHERE bpp_user_id IS NOT NULL"
 
-_THEIRS = """
-    SELECT DISTINCT node, FALSE AS bystander FROM @own
-    UNION ALL
-    SELECT node, TRUE FROM @notes
-    WHERE bpp_user_id IS NULL AND node IN (SELECT m.node FROM @on_their_rows AS m)"""
-
 _CONDEMNED = """
-    SELECT node, type, value, bystander FROM @theirs AS t JOIN @spellings AS s USING (node)
-    UNION ALL SELECT node, type, value, FALSE FROM @typed"""
+    SELECT *, FALSE AS bystander
+    FROM (SELECT node, type, value FROM @spellings
+          UNION ALL SELECT node, type, value FROM @typed)"""
 
 _DIGESTS = """
     SELECT *, @digest AS digest FROM @values
@@ -54,22 +49,11 @@ def condemn(warehouse: Warehouse, ledger: Ledger, inbox: Inbox) -> Erasure:
         "erasing", query(_PROFILES, named=identifiers(warehouse, links, is_named))
     )
     is_theirs = sql("bpp_user_id IN (SELECT p.bpp_user_id FROM @profiles AS p)", profiles=profiles)
-    their_rows = links.where(is_theirs)
-    theirs = warehouse.store(
-        "theirs",
-        query(
-            _THEIRS,
-            own=identifiers(warehouse, their_rows, is_theirs),
-            notes=warehouse.internal(NOTES),
-            on_their_rows=their_rows.mentions(),
-        ),
-    )
+    theirs = identifiers(warehouse, links.where(is_theirs), is_theirs)
     nodes = query("SELECT t.node FROM @theirs AS t", theirs=theirs)
     spellings = Spellings.in_copies(warehouse, ledger).of_nodes(links, nodes)
-    condemned = warehouse.store(
-        "condemned", query(_CONDEMNED, theirs=theirs, spellings=spellings, typed=typed)
-    )
-    own = query("SELECT c.node FROM @condemned AS c WHERE NOT c.bystander", condemned=condemned)
+    condemned = warehouse.store("condemned", query(_CONDEMNED, spellings=spellings, typed=typed))
+    own = query("SELECT c.node FROM @condemned AS c", condemned=condemned)
     return Erasure(own, digest_rows(ledger, condemned))
 
 

@@ -1,10 +1,6 @@
-"""Keeping erased people out of the links and the copies.
+"""Keeping erased people out of the links and the copies."""
 
-A row goes if it holds an erased strong identifier, or if its strongest identifier is erased.
-Shared identifiers are passed over in that choice, as they are when a row is given to a person.
-Those that stood on the person's rows are kept in mind as bystanders.
-"""
-
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sqlglot import exp
@@ -14,60 +10,45 @@ from onefold_common.profiles.kinds import Kinds
 from onefold_common.profiles.links import ROW_SHAPE, SLOT_COLUMNS
 from onefold_common.profiles.spellings import Spellings
 from onefold_common.profiles.state import Ledger
-from onefold_common.warehouse.protocol import Change, Warehouse
-from onefold_common.warehouse.sql import column, query, sql, union_all
+from onefold_common.warehouse.protocol import Change
+from onefold_common.warehouse.sql import column, query, sql
 from onefold_identity_resolution.engine.erasure import digest_rows, with_digests
-from onefold_identity_resolution.engine.graph import both_ways
+from onefold_identity_resolution.engine.resolution import Resolution
+from onefold_identity_resolution.engine.returning import Returning, judge
 from onefold_identity_resolution.engine.scope import Scope
 
-_FEW_NEIGHBOURS = 20  # with more, an identifier might be a counter's or a kiosk's
-
 _MARKS = """
-    SELECT v.node, LOGICAL_OR(NOT e.bystander) AS erased
+    SELECT v.node, ANY_VALUE(v.type) AS type, MIN(v.value) AS value,
+           LOGICAL_OR(NOT e.bystander) AS erased
     FROM @digests AS v JOIN @erased AS e ON e.digest = v.digest WHERE @in_scope GROUP BY v.node"""
 
-# A row that stays but names no known person may be theirs too: an order, placed with their cookie.
-_SUSPECTS = """
-    SELECT source, key, LOGICAL_OR(erased AND (is_strong OR turn = 1)) AS goes
-    FROM (SELECT m.source, m.key, k.node IS NOT NULL AS erased, m.type IN (@strong) AS is_strong,
-                 ROW_NUMBER() OVER (PARTITION BY m.key ORDER BY m.turn) AS turn
-          FROM @mentions AS m LEFT JOIN @marks AS k ON k.node = m.node
-          WHERE COALESCE(k.erased, m.node NOT IN (@nameless)))
-    GROUP BY source, key HAVING goes OR NOT LOGICAL_OR(is_strong)"""
+_BLOCKS = "SELECT node, 'block' AS verdict, @name AS type_name, value FROM @values WHERE @wanted"
 
-_NAMELESS = "SELECT n.node FROM @notes AS n WHERE n.bpp_user_id IS NULL"
+_NEWS = """
+    SELECT node, FALSE AS bystander, FALSE AS released FROM @gone WHERE newly
+    UNION ALL SELECT node, TRUE, TRUE FROM @released
+    UNION ALL SELECT DISTINCT node, TRUE, FALSE FROM @bystanders"""
 
-_ON_ROWS = "SELECT node FROM @mentions WHERE key IN (SELECT r.key FROM @rows AS r)"
+_SPELLED = "SELECT * FROM @news AS n JOIN @spellings AS s USING (node)"
 
-_UNMARKED = """
-    SELECT DISTINCT node FROM @on_rows
-    WHERE node NOT IN (SELECT k.node FROM @marks AS k) AND node NOT IN (@nameless)"""
+_WITHOUT = f"""
+    SELECT {", ".join(ROW_SHAPE)}, @blanked FROM @fresh AS l
+    WHERE key NOT IN (SELECT d.key FROM @dropped AS d)"""
 
-# Rows that arrive after an erasure can show more of the person's identifiers: their history, say.
-# One that already has a profile is theirs only if it stands on a row that goes.
-_THEIRS_ALONE = """
-    SELECT DISTINCT type, value, FALSE AS bystander FROM @values WHERE node IN (
-        SELECT node FROM @all_pairs WHERE node IN (SELECT u.node FROM @unmarked AS u)
-        GROUP BY node HAVING COUNT(DISTINCT other) <= @few)
-      AND (node IN (@on_dropped_rows) OR node NOT IN (@published))
-      AND node NOT IN (
-        SELECT node FROM @surviving_pairs
-        WHERE other_type IN (@strong) AND other NOT IN (SELECT k.node FROM @marks AS k))"""
-
-_BYSTANDERS = """
-    SELECT DISTINCT node, 'block' AS verdict, @name AS type_name, value FROM @values
-    WHERE node IN (SELECT k.node FROM @marks AS k WHERE NOT k.erased)
-      AND node IN (@on_dropped_rows)"""
+# Resolves a scope with all that it can change, under some more blocks.
+Trial = Callable[[Scope, exp.Query], tuple[Scope, Resolution]]
 
 
 @dataclass(frozen=True)
 class KeptOut:
     scope: Scope
-    changes: list[Change]  # none if no row had to go
-    blocks: exp.Query | None = None  # node, verdict, type_name, value
+    changes: list[Change]
+    blocks: exp.Query | None = None  # node, verdict, type_name, value; None if no row had to go
 
 
-def keep_out(scope: Scope, ledger: Ledger, erased: exp.Query) -> KeptOut:
+def keep_out(
+    scope: Scope, ledger: Ledger, erased: exp.Query, users: exp.Table | None, try_out: Trial
+) -> KeptOut:
     """`erased` has the rows of the erased table, those of this run included.
 
     A bystander is blocked: with the person's rows gone it might no longer count as shared, and
@@ -75,111 +56,66 @@ def keep_out(scope: Scope, ledger: Ledger, erased: exp.Query) -> KeptOut:
     """
     warehouse, kinds = scope.warehouse, Kinds(ledger)
     spellings = Spellings.in_copies(warehouse, ledger, exact=True)
-    found: list[exp.Query] = []
+    marks = _marks(scope, spellings, erased)
+    if not warehouse.rows(query("SELECT node FROM @marks WHERE erased LIMIT 1", marks=marks)):
+        return KeptOut(scope, [])
 
-    def values_in(scope: Scope) -> exp.Table:
-        keys = query("SELECT l.key FROM @fresh AS l", fresh=scope.fresh.relation)
-        return warehouse.store("values", spellings.every(keys=keys if scope.superseded else None))
-
-    nameless = query(_NAMELESS, notes=warehouse.internal(tables.NOTES))
-    values = values_in(scope)
-    while True:
-        marks, suspects = _judge(scope, kinds, values, union_all([erased, *found]), nameless)
-        dropped = query("SELECT source, key FROM @suspects WHERE goes", suspects=suspects)
-        if not warehouse.contents(suspects, limit=1):
-            break
-        on_rows = _on_rows(scope, suspects)
-        unmarked = warehouse.store(
-            "unmarked", query(_UNMARKED, on_rows=on_rows, marks=marks, nameless=nameless)
-        )
-        if not warehouse.contents(unmarked, limit=1):
-            break
-        if scope.superseded:
-            scope = scope.revisit(query("SELECT u.node FROM @unmarked AS u", unmarked=unmarked))
-            values = values_in(scope)
-        surviving = scope.fresh.where(_survives(dropped))
-        theirs = warehouse.store(
-            "theirs",
-            query(
-                _THEIRS_ALONE,
-                values=values,
-                unmarked=unmarked,
-                all_pairs=both_ways(scope.fresh.pairs("last_seen")),
-                surviving_pairs=both_ways(surviving.pairs("last_seen")),
-                on_dropped_rows=_on_rows(scope, dropped),
-                published=scope.old().mentions(),
-                marks=marks,
-                strong=kinds.strong,
-                few=_FEW_NEIGHBOURS,
-            ),
-        )
-        if not warehouse.contents(theirs, limit=1):
-            break
-        found.append(digest_rows(ledger, theirs))
-
-    sources = warehouse.rows(query("SELECT DISTINCT source FROM @dropped", dropped=dropped))
-    if not sources:
-        return KeptOut(_without(scope, marks, dropped), [])
     name = kinds.pick(lambda kind: kind.name)
-    on_dropped = _on_rows(scope, dropped)
-    blocks = query(_BYSTANDERS, name=name, values=values, marks=marks, on_dropped_rows=on_dropped)
-    changes = _deletions(warehouse, ledger, dropped, {source for (source,) in sources})
-    if found:
-        changes.append(Change(warehouse.internal(tables.ERASED), add=union_all(found)))
-    return KeptOut(_without(scope, marks, dropped), changes, blocks)
+    earlier = query(_BLOCKS, name=name, values=marks, wanted=sql("NOT erased"))
+    scope, trial = try_out(scope, earlier)
+    returning = judge(scope, trial, marks, users)
+    news = warehouse.store("news", query(_NEWS, **vars(returning)))
+    spelled = spellings.of_nodes(scope.fresh, query("SELECT n.node FROM @news AS n", news=news))
+    values = warehouse.store("values", query(_SPELLED, news=news, spellings=spelled))
+
+    released = query("SELECT * FROM @values WHERE released", values=values)
+    digests = query("SELECT r.digest FROM @rows AS r", rows=with_digests(kinds, released))
+    noted = Change(
+        warehouse.internal(tables.ERASED),
+        remove=sql("digest IN (@digests)", digests=digests),
+        add=digest_rows(ledger, values),
+    )
+    deletions = _deletions(scope, ledger, returning.dropped)
+    blocks = query(_BLOCKS, name=name, values=values, wanted=sql("bystander AND NOT released"))
+    return KeptOut(_without(scope, returning), [noted, *deletions], blocks if deletions else None)
 
 
-def _judge(
-    scope: Scope, kinds: Kinds, values: exp.Table, erased: exp.Query, nameless: exp.Query
-) -> tuple[exp.Table, exp.Table]:
-    """The erased and the bystanders (node, erased), and the rows (source, key, goes) in doubt."""
-    fresh = scope.fresh
+def _marks(scope: Scope, spellings: Spellings, erased: exp.Query) -> exp.Table:
+    """(node, type, value, erased) of the scope's erased identifiers and bystanders."""
+    kinds = spellings.kinds
+    keys = query("SELECT l.key FROM @fresh AS l", fresh=scope.fresh.relation)
+    values = scope.warehouse.store(
+        "values", spellings.every(keys=keys if scope.superseded else None)
+    )
     in_scope = kinds.pick(
         lambda kind: sql("e.scope IN (@ours)", ours=kinds.erasure_scopes(kind) or [-1]), "v.type"
     )
-    marks = scope.warehouse.store(
-        "marks",
-        query(_MARKS, digests=with_digests(kinds, values), erased=erased, in_scope=in_scope),
-    )
-    mentions = fresh.where(sql("key IN (@keys)", keys=fresh.keys_of(_gone(marks)))).in_turn()
-    suspects = query(
-        _SUSPECTS, mentions=mentions, marks=marks, strong=kinds.strong, nameless=nameless
-    )
-    return marks, scope.warehouse.store("suspects", suspects)
+    marks = query(_MARKS, digests=with_digests(kinds, values), erased=erased, in_scope=in_scope)
+    return scope.warehouse.store("marks", marks)
 
 
-def _on_rows(scope: Scope, rows: exp.Table | exp.Query) -> exp.Query:
-    return query(_ON_ROWS, mentions=scope.fresh.mentions("key"), rows=rows)
-
-
-def _gone(marks: exp.Table) -> exp.Query:
-    return query("SELECT k.node FROM @marks AS k WHERE k.erased", marks=marks)
-
-
-def _survives(dropped: exp.Query) -> exp.Expr:
-    return sql("key NOT IN (SELECT d.key FROM @dropped AS d)", dropped=dropped)
-
-
-def _without(scope: Scope, marks: exp.Table, dropped: exp.Query) -> Scope:
+def _without(scope: Scope, returning: Returning) -> Scope:
     """Other people's rows stay, less any erased identifier that they hold."""
+    gone = query("SELECT g.node FROM @gone AS g", gone=returning.gone)
     blanked = [
-        sql(f"IF(node_{n} IN (@gone), NULL, {name}_{n}) AS {name}_{n}", gone=_gone(marks))
+        sql(f"IF(node_{n} IN (@gone), NULL, {name}_{n}) AS {name}_{n}", gone=gone)
         for n in range(scope.fresh.width)
         for name in SLOT_COLUMNS
     ]
-    text = f"SELECT {', '.join(ROW_SHAPE)}, @blanked FROM @fresh AS l WHERE @survives"
     return scope.with_fresh(
-        query(text, blanked=blanked, fresh=scope.fresh.relation, survives=_survives(dropped))
+        query(_WITHOUT, blanked=blanked, fresh=scope.fresh.relation, dropped=returning.dropped)
     )
 
 
-def _deletions(
-    warehouse: Warehouse, ledger: Ledger, dropped: exp.Query, sources: set[int]
-) -> list[Change]:
+def _deletions(scope: Scope, ledger: Ledger, dropped: exp.Table) -> list[Change]:
+    warehouse = scope.warehouse
+    sources = warehouse.rows(query("SELECT DISTINCT source FROM @dropped", dropped=dropped))
+    if not sources:
+        return []
     keys = query("SELECT d.key FROM @dropped AS d", dropped=dropped)
     erased = sql("@key IN (@keys)", key=column(tables.KEY_COLUMN), keys=keys)
     return [Change(warehouse.internal(tables.ERASED_KEYS), add=keys)] + [
         Change(warehouse.internal(stored.copy_name), remove=erased)
         for stored in ledger.tables.values()
-        if stored.number in sources
+        if (stored.number,) in sources
     ]

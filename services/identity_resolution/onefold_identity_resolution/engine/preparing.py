@@ -7,6 +7,7 @@ from sqlglot import exp
 from onefold_common.profiles import tables
 from onefold_common.profiles.kinds import Kinds
 from onefold_common.profiles.links import Links
+from onefold_common.profiles.spellings import Spellings
 from onefold_common.profiles.state import Ledger
 from onefold_common.warehouse.literals import no_rows
 from onefold_common.warehouse.protocol import Change, Warehouse
@@ -14,10 +15,11 @@ from onefold_common.warehouse.sql import query, union_all
 from onefold_identity_resolution.engine import erasure
 from onefold_identity_resolution.engine.changes import changed_links
 from onefold_identity_resolution.engine.graph import HashCollision
-from onefold_identity_resolution.engine.hashed_phones import phone_aliases
-from onefold_identity_resolution.engine.keeping_out import KeptOut, keep_out
+from onefold_identity_resolution.engine.hashed_phones import phone_aliases, verdicts_on_digests
+from onefold_identity_resolution.engine.keeping_out import keep_out
 from onefold_identity_resolution.engine.planning import Plan
 from onefold_identity_resolution.engine.region import widen
+from onefold_identity_resolution.engine.resolution import Resolution, resolve
 from onefold_identity_resolution.engine.scope import Scope
 from onefold_identity_resolution.engine.verdicts import Inbox, current_overrules
 
@@ -27,6 +29,8 @@ _LARGE_SHARE = 0.25
 
 _NAMED = "SELECT r.node FROM @inbox AS r UNION ALL SELECT v.node FROM @verdicts AS v WHERE v.is_new"
 
+_Surrounded = tuple[Scope, exp.Query, exp.Table | exp.Query]  # with its walls and verdicts
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -34,6 +38,7 @@ class Prepared:
     scope: Scope
     verdicts: exp.Table | exp.Query  # node, verdict
     walls: exp.Query  # node, reason
+    aliases: exp.Table | None  # if hashed phone numbers are filed anew
     changes: list[Change]
     erased_rows: bool
 
@@ -60,26 +65,41 @@ def prepare(
         changes.append(Change(warehouse.internal(tables.ERASED), add=condemned.digests))
         erased, erased_nodes = union_all([erased, condemned.digests]), condemned.nodes
         scope = scope.revisit(erased_nodes)
-    kept_out = keep_out(scope, ledger, erased) if ledger.erasure_scopes else KeptOut(scope, [])
-    scope, changes = kept_out.scope, changes + kept_out.changes
 
-    verdicts: exp.Table | exp.Query = no_rows({"node": "INT64", "verdict": "STRING"})
-    overruling = bool(inbox.ids or kept_out.blocks)
-    if overruling or ledger.overruled:
-        verdicts = current_overrules(warehouse, kinds, inbox, erased_nodes, kept_out.blocks)
-    if overruling:
+    implied = (
+        [verdicts_on_digests(warehouse, kinds, aliases)] if aliases and ledger.overruled else []
+    )
+
+    def surrounded(scope: Scope, implied: list[exp.Query]) -> _Surrounded:
+        verdicts: exp.Table | exp.Query = no_rows({"node": "INT64", "verdict": "STRING"})
+        if inbox.ids or implied or ledger.overruled:
+            verdicts = current_overrules(warehouse, kinds, inbox, erased_nodes, implied)
+        if inbox.ids or implied:
+            named = query(_NAMED, inbox=inbox.rows(warehouse, kinds), verdicts=verdicts)
+            scope = scope.revisit(named)
+        if is_large or scope.superseded is None:
+            return scope.everything(), no_rows({"node": "INT64", "reason": "STRING"}), verdicts
+        return *widen(scope, kinds, verdicts), verdicts
+
+    def try_out(scope: Scope, blocks: exp.Query) -> tuple[Scope, Resolution]:
+        scope, walls, verdicts = surrounded(scope, [*implied, blocks])
+        spellings = Spellings.in_copies(warehouse, ledger, exact=True)
+        return scope, resolve(warehouse, ledger, scope.fresh, spellings, verdicts, walls)
+
+    erased_rows = False
+    if ledger.erasure_scopes:
+        users = warehouse.internal(plan.before.users_table) if plan.before else None
+        kept_out = keep_out(scope, ledger, erased, users, try_out)
+        scope, changes = kept_out.scope, changes + kept_out.changes
+        if kept_out.blocks:
+            implied, erased_rows = [*implied, kept_out.blocks], True
+
+    scope, walls, verdicts = surrounded(scope, implied)
+    if inbox.ids or implied:
         ledger = ledger.model_copy(update={"overruled": True})
         kept = query("SELECT verdict, type_name, value FROM @verdicts", verdicts=verdicts)
         changes.append(Change(warehouse.internal(tables.OVERRULES), remove=exp.true(), add=kept))
-        named = query(_NAMED, inbox=inbox.rows(warehouse, kinds), verdicts=verdicts)
-        scope = scope.revisit(named)
-
-    walls = no_rows({"node": "INT64", "reason": "STRING"})
-    if is_large:
-        scope = scope.everything()
-    elif scope.superseded is not None:
-        scope, walls = widen(scope, kinds, verdicts)
-    return Prepared(ledger, scope, verdicts, walls, changes, bool(kept_out.changes))
+    return Prepared(ledger, scope, verdicts, walls, aliases, changes, erased_rows)
 
 
 def _inspect(scope: Scope, plan: Plan) -> bool:

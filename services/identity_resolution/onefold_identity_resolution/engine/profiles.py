@@ -12,6 +12,7 @@ from onefold_common.profiles.reading import Reading
 from onefold_common.profiles.spellings import Spellings
 from onefold_common.warehouse.protocol import Change, Warehouse
 from onefold_common.warehouse.sql import query, sql
+from onefold_identity_resolution.engine.hashed_phones import refiled
 from onefold_identity_resolution.engine.planning import Plan
 from onefold_identity_resolution.engine.preparing import Prepared
 from onefold_identity_resolution.engine.resolution import resolve
@@ -101,7 +102,7 @@ def resolve_scope(warehouse: Warehouse, plan: Plan, prepared: Prepared) -> Resol
         return resolved
     return replace(
         resolved,
-        old_notes=sql("node IN (SELECT p.node FROM @past AS p)", past=past.identifiers),
+        old_notes=sql("node IN (SELECT p.old_node FROM @past AS p)", past=past.identifiers),
         old_profiles=sql("bpp_user_id IN (SELECT h.id FROM @heirs AS h)", heirs=succession.heirs),
     )
 
@@ -109,22 +110,22 @@ def resolve_scope(warehouse: Warehouse, plan: Plan, prepared: Prepared) -> Resol
 def _past(warehouse: Warehouse, plan: Plan, prepared: Prepared, kinds: Kinds) -> Past | None:
     if plan.before is None:
         return None
-    scope = prepared.scope
-    stored = identifiers(warehouse, scope.stored, exp.true())
-    previous: exp.Table | exp.Query = query(_PREVIOUS, identifiers=stored)
+    scope, wanted = prepared.scope, sql("TRUE")
+    if scope.superseded is not None:
+        wanted = sql(_IN_SCOPE, mentions=scope.old().mentions(), walls=prepared.walls)
+    stored = identifiers(warehouse, scope.old(), wanted)
+    rows = query(_PREVIOUS, identifiers=stored)
     if plan.rehashed:
-        rehashed = query(
+        rows = query(
             _REHASHED,
             identifiers=stored,
             mentions=scope.stored.mentions("key", "place"),
             spellings=Spellings.in_copies(warehouse, plan.before, exact=True).every(by_key=True),
             node=kinds.node(),
         )
-        previous = warehouse.store("previous", rehashed)
-    elif scope.superseded is not None:
-        old = scope.old()
-        in_scope = sql(_IN_SCOPE, mentions=old.mentions(), walls=prepared.walls)
-        rows = query(_PREVIOUS, identifiers=identifiers(warehouse, old, in_scope))
-        previous = warehouse.store("previous", rows)
+    elif prepared.aliases:
+        rows = refiled(kinds, rows, prepared.aliases)
+    is_cheap = scope.superseded is None and not plan.rehashed
+    previous = rows if is_cheap else warehouse.store("previous", rows)
     links = warehouse.internal(tables.LINKS)
     return Past(previous, links, scope.stored.mentions("first_seen"))

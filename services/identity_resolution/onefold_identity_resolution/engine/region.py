@@ -21,7 +21,8 @@ _REGION = """
     WITH touched AS (SELECT DISTINCT bpp_user_id, component FROM @touched)
     SELECT bpp_user_id, CAST(NULL AS INT64) AS node FROM touched WHERE bpp_user_id IS NOT NULL
     UNION ALL
-    SELECT bpp_user_id, node FROM @notes WHERE component IN (SELECT t.component FROM touched AS t)"""
+    SELECT bpp_user_id, node FROM @notes
+    WHERE component IN (SELECT t.component FROM touched AS t)"""
 
 # A shared login belongs to a component but to no profile, and so may its links.
 _IN_REGION = """
@@ -39,7 +40,8 @@ _JUDGED = """
     SELECT node, reason, CASE reason
         WHEN 'blocked' THEN TRUE
         WHEN 'many_people' THEN node IN (
-            SELECT w.node FROM @witnesses AS w JOIN (SELECT DISTINCT * FROM @identifiers) AS i ON i.node = w.other
+            SELECT w.node FROM @witnesses AS w JOIN (SELECT DISTINCT * FROM @identifiers) AS i
+                ON i.node = w.other
             WHERE w.other_type IN (@strong) AND i.bpp_user_id IS NOT NULL
             GROUP BY w.node, w.type
             HAVING COUNT(DISTINCT COALESCE(i.component, i.bpp_user_id)) > @max_people)

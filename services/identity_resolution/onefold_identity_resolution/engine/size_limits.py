@@ -42,8 +42,7 @@ def within_limits(
 ) -> tuple[Grouping, exp.Query]:
     """The grouping again, and its profiles: (label, known, has_strong)."""
     warehouse, kinds = graph.warehouse, graph.kinds
-    person_ids = kinds.where(lambda kind: kind.strong and kind.role == "person")
-    fallbacks = iter([kinds.strong, person_ids, kinds.where(lambda _: False)])
+    fallbacks = iter([kinds.strong, kinds.accounts, kinds.where(lambda _: False)])
     while True:
         profiles = warehouse.step(
             "profiles",

@@ -15,7 +15,6 @@ from onefold_common.contracts.configuration import (
     TableField,
 )
 from onefold_common.contracts.user_model import fold_user_model, shared_type
-from onefold_common.identifiers.normalise import is_junk
 from onefold_common.profiles.state import Ledger, StoredTable
 from onefold_common.warehouse.fields import FieldPath, as_text, fields, find_field
 from onefold_common.warehouse.flags import as_flag
@@ -57,16 +56,11 @@ class ModelField:
         return declared if declared and declared in _CASTS else "string"
 
     def candidate(
-        self,
-        source: FieldSource,
-        value: exp.Expr,
-        *,
-        whole: bool = False,
-        linked: exp.Expr | None = None,
+        self, source: FieldSource, value: exp.Expr, junk: exp.Expr | None, *, whole: bool = False
     ) -> exp.Expr:
         """A source's value in the field's type; NULL if it must not win.
 
-        `whole` is for a list. Where `linked` holds, the value is known to be no junk.
+        `junk` tests an identifier's value. `whole` is for a list.
         """
         held, wanted = source.path.type, self.data_type
         if whole or held in _NOT_COMPARABLE:
@@ -78,15 +72,11 @@ class ModelField:
             value, unfit = text, sql(_BLANK, text=text)
         else:
             unfit = sql("IS_NAN(@value)", value=value) if held == "float" else exp.false()
-        if kind := source.kind:
-            unfit = is_junk(text, kind.format, kind.junk_values, kind.junk_patterns)
-            if linked:
-                unfit = sql("IF(@linked, FALSE, @unfit)", linked=linked, unfit=unfit)
         if held != wanted and wanted in _CASTS:
             value = sql(f"SAFE_CAST(@value AS {_CASTS[wanted]})", value=value)
         elif wanted == "string" and len({other.path.type for other in self.sources}) > 1:
             value = text
-        return sql("IF(@unfit, NULL, @value)", unfit=unfit, value=value)
+        return sql("IF(@unfit, NULL, @value)", unfit=junk or unfit, value=value)
 
 
 def registered(ledger: Ledger) -> Configuration:

@@ -9,6 +9,7 @@ from onefold_common.profiles.kinds import Kinds
 from onefold_common.profiles.reading import ROW, Reading, in_loads
 from onefold_common.profiles.state import StoredTable
 from onefold_common.profiles.tables import KEY_COLUMN
+from onefold_common.warehouse.fields import as_text
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import column, named, query, sql, union_all
 from onefold_identity_resolution.engine.user_model import FieldSource, ModelField
@@ -139,14 +140,19 @@ class UserTable:
         """For a rule that must see all values of all sources at once."""
         branches = []
         for place, source in enumerate(field.sources):
-            rows = self._rows(source.table, [named(source.path.value(ROW), "held")])
-            items = "CROSS JOIN UNNEST(held) AS item" * source.path.repeated
+            held = source.path.value(ROW)
+            if source.path.repeated:
+                text = "SELECT bpp_user_id, @place AS place, @item AS value FROM @rows AS r "
+                text += "CROSS JOIN UNNEST(held) AS _item"
+            else:
+                text = "SELECT bpp_user_id, @place AS place, held AS value FROM @rows AS r"
+                held = self._candidate(field, source, held)
             branches.append(
                 query(
-                    f"SELECT bpp_user_id, @place AS place, @value AS value FROM @rows AS r {items}",
+                    text,
                     place=place,
-                    value=field.candidate(source, sql("item" if items else "held")),
-                    rows=rows,
+                    item=self._candidate(field, source, sql("_item")),
+                    rows=self._rows(source.table, [named(held, "held")]),
                 )
             )
         values = query("SELECT * FROM @all WHERE value IS NOT NULL", all=union_all(branches))
@@ -156,14 +162,23 @@ class UserTable:
         """What one row offers. Of an array: its items' aggregate, or else the whole of it."""
         value, aggregate = source.path.value(ROW), _AGGREGATES.get(field.rule)
         if aggregate and source.path.repeated:
-            item = field.candidate(source, sql("_item"))
+            item = self._candidate(field, source, sql("_item"))
             text = f"(SELECT {aggregate}(@item) FROM UNNEST(@all) AS _item)"
             return sql(text, item=item, all=value)
-        reading = Reading(source.table, self._kinds)
-        places = {slot.path.name: slot.place for slot in reading.slots if not reading.in_pairs}
-        place = places.get(source.path.name)
-        linked = None if place is None else sql(f"k.node_{place} IS NOT NULL")
-        return field.candidate(source, value, whole=source.path.repeated, linked=linked)
+        if source.path.repeated:
+            return field.candidate(source, value, None, whole=True)
+        return self._candidate(field, source, value)
+
+    def _candidate(self, field: ModelField, source: FieldSource, value: exp.Expr) -> exp.Expr:
+        """What is no identifier, in a column of identifiers, does not win."""
+        reading, junk = Reading(source.table, self._kinds), None
+        for slot in reading.slots:
+            if slot.path.name == source.path.name and reading.in_pairs:
+                normal = self._kinds.normal(slot.kind, as_text(value, slot.path.type))
+                junk = sql("@normal IS NULL", normal=normal)
+            elif slot.path.name == source.path.name:
+                junk = sql(f"k.node_{slot.place} IS NULL")
+        return field.candidate(source, value, junk)
 
 
 def _full_join(names: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """What editors asked for through the inbox: block, trust, clear and erase."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlglot import exp
@@ -8,7 +9,7 @@ from onefold_common.profiles.kinds import Kinds
 from onefold_common.profiles.tables import INBOX, OVERRULES, SHAPES
 from onefold_common.warehouse.literals import no_rows
 from onefold_common.warehouse.protocol import Change, Warehouse
-from onefold_common.warehouse.sql import query, sql
+from onefold_common.warehouse.sql import query, sql, union_all
 
 _KEYED = """
     SELECT *, @node AS node FROM (SELECT *, @type AS type FROM @rows AS r) WHERE type IS NOT NULL"""
@@ -58,11 +59,11 @@ def current_overrules(
     kinds: Kinds,
     inbox: Inbox,
     erased_nodes: exp.Query,
-    blocks: exp.Query | None,
+    implied: Sequence[exp.Query],
 ) -> exp.Table:
     """(node, verdict, type_name, value, is_new): the last word on each identifier.
 
-    `blocks` apply where no editor has spoken.
+    The `implied` ones, with the first four columns, apply where no editor has spoken.
     """
     return warehouse.store(
         "overrules",
@@ -70,7 +71,7 @@ def current_overrules(
             _LATEST,
             stored=_keyed(kinds, warehouse.internal(OVERRULES)),
             pending=inbox.rows(warehouse, kinds),
-            unless_overruled=blocks or no_rows({"node": "INT64", **SHAPES[OVERRULES]}),
+            unless_overruled=union_all([no_rows({"node": "INT64", **SHAPES[OVERRULES]}), *implied]),
             erased=erased_nodes,
         ),
     )
