@@ -45,6 +45,7 @@ _DISGUISES = {
     "int64": lambda text: int.from_bytes(hashlib.md5(text).digest()[:8], signed=True),
     "prefixed": lambda text: f"REC-{int(text):06}",
     "stepped": lambda text: 100_000_000 + 10 * int(text),
+    "quoted": lambda text: f"'{int(text)}",
 }
 
 

@@ -12,7 +12,7 @@ VISITS = "FROM UNNEST(GENERATE_ARRAY(1, 200)) AS v"
 CRM = f"""
     SELECT n * 7919 AS id, CONCAT('p', CAST(n AS STRING), '@mail.example') AS mail,
            CONCAT('347 ', CAST(1000000 + n * 1013 AS STRING)) AS cellulare, 'Italia' AS paese,
-           [STRUCT(CONCAT('w', CAST(n AS STRING), '@work.example') AS email)] AS contacts,
+           [STRUCT(CONCAT('w', CAST(n AS STRING), '@work.example') AS email)] AS emails,
            CAST(n AS NUMERIC) / 4 AS spent, n > 9 AS opt_in, DATE '2026-01-01' AS updated
     {PEOPLE}"""
 ORDERS = f"""
@@ -44,7 +44,7 @@ def test_identifiers_are_found_in_floats_hashes_arrays_lists_and_json(engine):
     assert identifiers(drafted) == {
         "customer_id": {"customers.id", "orders.x1", "events.event_params.login"},
         "email": {
-            "customers.mail", "customers.contacts.email", "orders.x2", "events.payload.form.hash"
+            "customers.mail", "customers.emails.email", "orders.x2", "events.payload.form.hash"
         },
         "phone": {"customers.cellulare"},
         "ga_client_id": {"events.user_pseudo_id"},

@@ -66,11 +66,9 @@ class Discovery:
                 new = [f for f in table.fields if (table.name, f.name) not in self._fields]
                 fields = (*(old.fields if old else ()), *(fitted(table, f) for f in new))
                 tables[table.name] = (old or table).but(fields=fields)
-        grown = self._known.model_copy(
-            update={
-                "identifier_types": (*self._known.identifier_types, *new_types.values()),
-                "tables": tuple(tables.values()),
-            }
+        grown = self._known.but(
+            identifier_types=(*self._known.identifier_types, *new_types.values()),
+            tables=tuple(tables.values()),
         )
         return grown.but(user_model=self._user_model(drafted, grown))
 
@@ -115,7 +113,7 @@ class Discovery:
                 model[home.name] = home.but(sources=home.sources + added)
             else:
                 name = free_name([field.name], {name.lower() for name in model})
-                model[name] = field.model_copy(update={"name": name, "sources": added})
+                model[name] = field.but(name=name, sources=added)
         return tuple(model.values())
 
 

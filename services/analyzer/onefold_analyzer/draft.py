@@ -43,8 +43,8 @@ def draft(facts: Facts, reading: Reading, wordings: Mapping[FieldFacts, Wording]
         made = _CHANNELS[kind] if isinstance(kind, str) else _type(kind, uses[kind], reading, taken)
         tables = list(dict.fromkeys(claim.field.table.title for claim in uses[kind]))
         spread = f"It connects {listed(tables)}." if tables[1:] else f"Only {tables[0]} has it."
-        types[kind] = made.model_copy(
-            update={"suggested_role": made.role, "evidence": _sentences([*made.evidence, spread])}
+        types[kind] = made.but(
+            suggested_role=made.role, evidence=_sentences([*made.evidence, spread])
         )
     return Configuration(
         default_phone_region=facts.region,

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from onefold_analyzer.counts import Overlap, Tally
 from onefold_analyzer.vocabulary.names import Name, read_name
 from onefold_common.contracts.columns import SourceTable
 from onefold_common.warehouse.fields import FieldPath
@@ -91,6 +92,12 @@ class FieldFacts:
         return self.uniqueness >= 0.9 and self.distinct >= 0.5 * self.filled
 
     @property
+    def recurs_unseen(self) -> bool:
+        """Whether it is unique only in its sample, where a few repeats stand for many."""
+        thinned = self.table.rows / max(self.table.sampled, 1)
+        return self.singles_in_table is None and (1 - self.uniqueness) * thinned > 0.1
+
+    @property
     def is_hash(self) -> bool:
         """Whether its values look computed from others, rather than drawn at random."""
         if self.kind in ("hex", "digest"):
@@ -110,11 +117,21 @@ class FieldFacts:
         return self.hinted("time") >= 0.9 and 7.5 < self.length < 8.5 and months
 
     @property
+    def density(self) -> float:
+        """About what share of the whole numbers in its range it holds."""
+        if self.kind != "integer" or self.low is None or self.high is None:
+            return 0
+        held = self.distinct * (self.table.rows / self.table.sampled if self.unique else 1)
+        return min(held / (self.high - self.low + 1), 1)
+
+    @property
     def counts_rows(self) -> bool:
         """Whether its numbers run 1, 2, 3… with hardly a gap."""
         if self.kind not in NUMBERED or not self.unique or self.low is None or self.high is None:
             return False
-        gapless = self.fill >= 0.5 and self.high <= 1.1 * self.table.rows + 2
+        gapless = (
+            self.fill >= 0.5 and not self.recurs_unseen and self.high <= 1.1 * self.table.rows + 2
+        )
         return gapless and self.low <= 2 + self.high / 50
 
 
@@ -154,49 +171,6 @@ class TableFacts:
     def blind(self) -> bool:
         """Whether names and types are all there is to go by."""
         return self.sampled == 0
-
-
-@dataclass(frozen=True)
-class Overlap:
-    """How many of one field's values were found in another."""
-
-    probes: int = 0
-    found: int = 0
-    near_misses: int = 0  # values with their last character changed, found all the same
-    low: int | None = None  # of the numbers found
-    high: int | None = None
-
-    @property
-    def share(self) -> float:
-        return min(self.found / max(self.probes, 1), 1)
-
-
-@dataclass(frozen=True)
-class Tally:
-    """Of the values of one column that could be checked, how many had the expected one beside."""
-
-    cases: int = 0
-    same: float = 0  # a value counts by the share of its rows that had it
-
-    @property
-    def share(self) -> float:
-        return self.same / max(self.cases, 1)
-
-    @property
-    def telling(self) -> bool:
-        return self.cases >= 3
-
-    @property
-    def proves(self) -> bool:
-        return self.telling and self.share >= 0.85
-
-    @property
-    def confirms(self) -> bool:
-        return self.telling and self.share >= 0.5
-
-    @property
-    def refutes(self) -> bool:
-        return self.telling and self.share <= 0.2
 
 
 Pair = tuple[FieldFacts, FieldFacts]

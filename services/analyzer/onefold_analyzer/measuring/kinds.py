@@ -29,7 +29,7 @@ _MONEY = (
 
 # The first that fits wins.
 _KINDS = {
-    "integer": r"-?[1-9]\d{0,19}(?:\.0+)?",
+    "integer": r"[-']?[1-9]\d{0,19}(?:\.0+)?",  # an apostrophe keeps a spreadsheet from rounding
     "email": r"[^@\s,;<>/:]+@[^@\s,;<>/]*\p{L}{2}",
     "iso_date": rf"\d{{4}}-[01]\d-[0-3]\d{_CLOCK}",
     "digest": r"[0-9a-fA-F]{64}",

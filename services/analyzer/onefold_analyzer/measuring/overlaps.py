@@ -9,7 +9,8 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from onefold_analyzer.facts import Facts, FieldFacts, Overlap, TableFacts
+from onefold_analyzer.counts import Overlap
+from onefold_analyzer.facts import Facts, FieldFacts, TableFacts
 from onefold_analyzer.measuring.budget import Budget
 from onefold_analyzer.measuring.cells import SAMPLE_ROWS, batches
 from onefold_analyzer.measuring.probes import Spelling
@@ -24,24 +25,29 @@ _LEAST_FIELDS_PER_VALUE = 40
 _PARTNERS_PER_TIER = 8
 
 _HITS = """
-    SELECT field, value, COUNT(*) AS n FROM @cells AS cells
+    SELECT field, value, COUNT(*) AS n
+    FROM (SELECT field, FARM_FINGERPRINT(value) AS value FROM @cells AS cells
+          WHERE value IS NOT NULL) AS fingerprints
     WHERE value IN (SELECT probe FROM @probes AS probes) GROUP BY field, value"""
+_SINGLES = """
+    SELECT probes.field, COUNT(*), COUNTIF(hits.n = 1) FROM @probes AS probes
+    JOIN @hits AS hits ON hits.field = probes.field AND hits.value = probes.probe
+    WHERE is_real GROUP BY 1"""
 _PAIRS = """
-    SELECT probing, probed, found, near_misses, singles, low, high FROM (
+    SELECT probing, probed, found, near_misses, low, high FROM (
       SELECT probes.field AS probing, hits.field AS probed, MIN(place) AS place,
              COUNTIF(is_real) AS found, COUNTIF(NOT is_real) AS near_misses,
-             COUNTIF(is_real AND hits.n = 1) AS singles,
              MIN(IF(is_real, number, NULL)) AS low, MAX(IF(is_real, number, NULL)) AS high
       FROM @probes AS probes JOIN (
         SELECT * FROM (SELECT *, [@places][OFFSET(field)] AS place FROM @hits AS hits) AS placed
         WHERE TRUE QUALIFY ROW_NUMBER() OVER (PARTITION BY value ORDER BY place) <= @per_value
-      ) AS hits ON hits.value = probes.probe
+      ) AS hits ON hits.value = probes.probe AND hits.field != probes.field
       GROUP BY probing, probed
     ) AS pairs
     WHERE found > 0
     QUALIFY ROW_NUMBER() OVER (
       PARTITION BY probing, DIV(place, @tier_size)
-      ORDER BY probing = probed DESC, found > 1.5 * near_misses + 2 DESC, found DESC, place
+      ORDER BY found > 1.5 * near_misses + 2 DESC, found DESC, place
     ) <= @partners
     ORDER BY probing, probed"""
 
@@ -50,7 +56,14 @@ def compare(facts: Facts, values: exp.Query, probing: Sequence[FieldFacts], budg
     """Fill in `facts.overlaps`. Tables not searched in full go to `facts.uncompared`."""
     spelling = Spelling.of(facts)
     probes = budget.store("probes", spelling.probes(values, probing))
+    fields = {field.number: field for field in facts.fields}
     probed = list(filter(is_worth_searching, probing))
+    places = _places(probed, len(fields))
+    # Row numbers all hold the same values, so those of least interest would never be reported.
+    counters = [f for f in probed if f.counts_rows and f.kind == "integer"]
+    counters.sort(key=lambda field: places[field.number])
+    spared = {f for f in counters[_LEAST_FIELDS_PER_VALUE:] if places[f.number] >= 2 * len(fields)}
+    probed = [field for field in probed if field not in spared]
     searches = _affordable(probed, spelling, facts, budget)
     hits = [
         query("SELECT * FROM @hits", hits=stored)
@@ -59,8 +72,7 @@ def compare(facts: Facts, values: exp.Query, probing: Sequence[FieldFacts], budg
     ]
     if not hits:
         return
-    fields = {field.number: field for field in facts.fields}
-    places, asked = _places(probed, len(fields)), sum(field.examined for field in probing)
+    asked = sum(field.examined for field in probing)
     pairs = query(
         _PAIRS,
         probes=probes,
@@ -68,16 +80,17 @@ def compare(facts: Facts, values: exp.Query, probing: Sequence[FieldFacts], budg
         places=[places.get(number, 0) for number in range(max(fields) + 1)],
         tier_size=len(fields),
         per_value=max(_JOINED_ROWS // asked, _LEAST_FIELDS_PER_VALUE),
-        partners=_PARTNERS_PER_TIER + 1,
+        partners=_PARTNERS_PER_TIER,
     )
-    for of, within, found, near_misses, singles, low, high in budget.rows(pairs):
+    for of, within, found, near_misses, low, high in budget.rows(pairs):
         field = fields[of]
-        if of == within:
-            if found >= 0.5 * field.examined and field.table not in facts.uncompared:
-                field.singles_in_table = singles / found
-        elif found > 1.5 * near_misses or found >= 0.15 * field.examined:
+        if found > 1.5 * near_misses or found >= 0.15 * field.examined:
             overlap = Overlap(field.examined, found, near_misses, low, high)
             facts.overlaps.setdefault(field, {})[fields[within]] = overlap
+    for of, found, singles in budget.rows(query(_SINGLES, probes=probes, hits=union_all(hits))):
+        field = fields[of]
+        if found >= 0.5 * field.examined and field.table not in facts.uncompared:
+            field.singles_in_table = singles / found
 
 
 def _places(probed: Sequence[FieldFacts], tier_size: int) -> dict[int, int]:

@@ -8,7 +8,8 @@ from itertools import permutations
 
 from sqlglot import exp
 
-from onefold_analyzer.facts import Facts, FieldFacts, Pair, Tally
+from onefold_analyzer.counts import Tally
+from onefold_analyzer.facts import Facts, FieldFacts, Pair
 from onefold_analyzer.measuring.budget import Budget
 from onefold_analyzer.measuring.cells import SAMPLE_ROWS, batches
 from onefold_analyzer.measuring.digest import is_junk

@@ -18,7 +18,7 @@ _FORMS = {
     "exact": "@text",
     "text": "LOWER(TRIM(@text))",
     "hashed": "TO_HEX(SHA256(LOWER(TRIM(@text))))",
-    "integer": r"REGEXP_REPLACE(TRIM(@text), r'\.0+$', '')",
+    "integer": r"""REGEXP_REPLACE(TRIM(@text), r"^'|\.0+$", '')""",
     "ga": r"IF(STARTS_WITH(@text, 'GA'), REGEXP_EXTRACT(@text, r'\d+\.\d+$'), @text)",
     "salesforce": "LEFT(TRIM(@text), 15)",
     "phone": r"CONCAT('tel', RIGHT(REGEXP_REPLACE(@text, r'\D', ''), 9))",
@@ -26,8 +26,10 @@ _FORMS = {
 _ALPHABETS = (string.digits, string.ascii_lowercase)
 _NEAR_MISS = "CONCAT(LEFT(@key, GREATEST(LENGTH(@key) - 1, 0)), TRANSLATE(RIGHT(@key, 1), @a, @b))"
 _PROBES = """
-    SELECT field, @key AS probe, @real AS is_real, number
-    FROM @values AS examined WHERE kind != 'junk' AND field IN (@numbers)"""
+    SELECT field, FARM_FINGERPRINT(probe) AS probe, @real AS is_real, number
+    FROM (SELECT field, @key AS probe, number FROM @values AS examined
+          WHERE kind != 'junk' AND field IN (@numbers)) AS spelled
+    WHERE probe IS NOT NULL"""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from onefold_analyzer.facts import Facts, FieldFacts, Tally
+from onefold_analyzer.counts import Tally
+from onefold_analyzer.facts import Facts, FieldFacts
 from onefold_analyzer.reasoning.evidence import Case, percent
 from onefold_analyzer.reasoning.keys import Keys
 from onefold_analyzer.reasoning.parts import part_of

@@ -3,7 +3,8 @@
 from math import log2
 from typing import Literal
 
-from onefold_analyzer.facts import NUMBERED, Facts, FieldFacts, Overlap
+from onefold_analyzer.counts import Overlap
+from onefold_analyzer.facts import NUMBERED, Facts, FieldFacts
 from onefold_analyzer.reasoning import namesakes
 from onefold_analyzer.reasoning.evidence import Case, percent
 from onefold_analyzer.reasoning.keys import Keys
@@ -21,7 +22,7 @@ def weigh(
     case: Case, child: FieldFacts, parent: FieldFacts, facts: Facts, keys: Keys, named: bool
 ) -> Fit:
     overlap = facts.overlap(child, parent)
-    surprise = min(_surprise(child, overlap), _ceiling(child, parent, facts, keys))
+    surprise = min(_surprise(child, parent, overlap), _ceiling(child, parent, facts, keys))
     case.add(surprise, f"{percent(overlap.share)} of its values also occur in {parent.title}.")
     if surprise >= _BEYOND_CHANCE:
         return "beyond chance"
@@ -32,11 +33,11 @@ def weigh(
     return "close" if surprise > 3 else counted
 
 
-def _surprise(child: FieldFacts, overlap: Overlap) -> float:
-    """How unlikely the overlap is by chance, going by how often near misses were found."""
+def _surprise(child: FieldFacts, parent: FieldFacts, overlap: Overlap) -> float:
+    """How unlikely the overlap is by chance, going by near misses and the parent's gaps."""
     if child.length >= 9 and not overlap.near_misses:  # one shared value may be a placeholder
         return _SURE if overlap.found > 1 or overlap.share >= 0.1 else 0
-    chance = (overlap.near_misses + 1) / (overlap.probes + 2)
+    chance = max((overlap.near_misses + 1) / (overlap.probes + 2), parent.density)
     if overlap.share < 1.5 * chance:
         return 0
     bits = overlap.found * (log2(overlap.share / chance) - 0.5)

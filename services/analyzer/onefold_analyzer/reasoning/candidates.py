@@ -1,5 +1,9 @@
 """What a field could be, judged on its own. Where there are no rows, names and types decide."""
 
+from collections.abc import Callable
+from functools import wraps
+from weakref import WeakKeyDictionary
+
 from onefold_analyzer.facts import NUMBERED, RANDOM, FieldFacts
 from onefold_common.words import words
 
@@ -10,6 +14,19 @@ _DESCRIPTIVE = ("attribute", "personal", "employment", "moment", "measure")
 IDENTIFYING_NOUNS = ("person", "account", "document", "device")
 
 
+def _remembered(test: Callable[[FieldFacts], bool]) -> Callable[[FieldFacts], bool]:
+    """For tests of a field's name and kinds, which never change once it has been examined."""
+    verdicts = WeakKeyDictionary[FieldFacts, bool]()
+
+    @wraps(test)
+    def remembering(field: FieldFacts) -> bool:
+        if (verdict := verdicts.get(field)) is None:
+            verdict = verdicts[field] = test(field)
+        return verdict
+
+    return remembering
+
+
 def _only_names(field: FieldFacts, kind: str) -> bool:
     """Whether the name says `kind` and nothing about it, as `email_status` does."""
     name = field.name.leaf if field.name.leaf.has(kind) else field.name
@@ -17,6 +34,7 @@ def _only_names(field: FieldFacts, kind: str) -> bool:
     return name.has(kind) and not about and name.leaf.noun not in ("thing", "event", "unknown")
 
 
+@_remembered
 def is_email(field: FieldFacts) -> bool:
     if field.table.blind:
         plain = not field.name.leaf.has("key") and _only_names(field, "email")
@@ -26,6 +44,7 @@ def is_email(field: FieldFacts) -> bool:
     )
 
 
+@_remembered
 def is_phone(field: FieldFacts) -> bool:
     name = field.name
     identifies_otherwise = "id" in name.leaf.spelling or name.leaf.has("document", "device")
@@ -47,6 +66,7 @@ def could_be_dialled(field: FieldFacts) -> bool:
     return field.kind in _DIALLABLE and 9 <= field.length <= 17
 
 
+@_remembered
 def could_be_key(field: FieldFacts) -> bool:
     """Whether it could number anything: people, orders or products."""
     leaf = field.name.leaf
@@ -65,7 +85,9 @@ def could_be_key(field: FieldFacts) -> bool:
     dotted = field.path.type == "string" and leaf.noun == "person"  # member 12.10 is not 12.1
     if field.share(*_KEY_KINDS) + dotted * field.share("fraction") < 0.8:
         return False
-    if field.spells_days or (leaf.has("moment") and field.hinted("time") >= 0.5):
+    if field.spells_days or (
+        leaf.has("moment", "began", "changed") and field.hinted("time") >= 0.5
+    ):
         return False
     plural = words(field.path.name)[-1:] == tuple(f"{word}s" for word in leaf.spelling[-1:])
     if plural and field.kind == "integer" and leaf.noun == "person" and not leaf.has("key"):
@@ -102,5 +124,5 @@ def is_worth_searching(field: FieldFacts) -> bool:
     if table.name.noun == "event" and field.uniqueness == 1 and table.rows > 2 * table.sampled:
         return False  # the ids of a long log's own rows are its costliest column, and nobody's
     own_key = name.has("key") and name.concept in (None, table.name.concept)
-    unique = field.unique and field.fill >= 0.5
+    unique = field.unique and field.fill >= 0.5 and not field.recurs_unseen
     return unique or own_key or is_distinctive(field) or name.has("deal", "system")

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from onefold_analyzer.facts import FieldFacts, TableFacts, Tally
+from onefold_analyzer.counts import Tally
+from onefold_analyzer.facts import FieldFacts, TableFacts
 from onefold_analyzer.reasoning.by_rows import compared
 from onefold_analyzer.reasoning.claims import Claim, Findings
 from onefold_analyzer.reasoning.contacts import personal_detail
@@ -85,12 +86,9 @@ def _doubt_of_a_contact(
     twin = next((other.field for other in beside if other.type == claim.type), None)
     if _has_a_name_of_its_own(field) and (twin or claim.part != "own"):
         return "It goes with a second person's name on the row."
-    # `buyer_email` beside `email`, in a list of attendees.
-    another = field.name.noun == "person" and field.name.concept not in (
-        "contact",
-        *field.table.topics,
-    )
-    if claim.part == "own" and not (twin and another):
+    # A word for a person, which the row's first address does without, is there to name another.
+    known = field.table.topics | twin.name.topics if twin else field.name.topics
+    if claim.part == "own" and (field.name.noun != "person" or field.name.concept in known):
         return None
     if twin is None:
         only = not any(other.is_contact and other is not claim for other in claims)

@@ -90,7 +90,7 @@ class Keys:
             if key.name.concept not in elsewhere
             and not key.name.has("other", "party", "device")
             and key.kind != "ga"
-            and not _is_checksum(key)
+            and not _is_unique_anyway(key)
             and (key.name.noun in (None, "unknown") or (people and key is table.fields[0]))
         ]
         if (
@@ -111,10 +111,11 @@ def _one_counter(keys: list[FieldFacts]) -> list[FieldFacts]:
     return [key for key in keys if key not in counters or key is real or key.name.nouns]
 
 
-def _is_checksum(key: FieldFacts) -> bool:
-    """A hash is unique whatever it is of: only its name or its place can make it the key."""
+def _is_unique_anyway(key: FieldFacts) -> bool:
+    """As a checksum or an epoch is: only its name or its place can make it the key."""
     named_otherwise = bool(key.name.terms) and not key.name.has("key", "person")
-    return key.is_hash and named_otherwise and key is not key.table.fields[0]
+    computed = key.is_hash or key.hinted("time") >= 0.9
+    return computed and named_otherwise and key is not key.table.fields[0]
 
 
 def _named_as_own(key: FieldFacts) -> bool:

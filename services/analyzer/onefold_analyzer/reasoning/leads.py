@@ -1,8 +1,8 @@
 """Whether the first person that a row names is one of the customers."""
 
-from onefold_analyzer.facts import FieldFacts, TableFacts
+from onefold_analyzer.facts import NUMBERED, FieldFacts, TableFacts
 from onefold_analyzer.reasoning.claims import Claim, Findings
-from onefold_analyzer.reasoning.parts import acts, receives
+from onefold_analyzer.reasoning.parts import acts, part_of, receives
 from onefold_analyzer.reasoning.subjects import has_personal_details
 from onefold_analyzer.reasoning.times import time_column
 
@@ -21,11 +21,13 @@ def doubt_alone(claim: Claim, claims: list[Claim], found: Findings) -> str | Non
     sender = any(acts(key) and key.name.has("person") for key in claim.field.table.fields)
     if (visitor or sender) and claim.part == "side" and receives(claim.field):
         return "Its name says that it may be somebody else, such as a recipient."
+    if claim.part not in ("own", "nameless") and _has_an_equal(claim, found):
+        return "The row names several people, and nothing says whose it is."
     if claim.is_contact:
         return None if found.is_a_customers(claim) else _doubt_of_strangers(claim, found)
-    if claim.part == "unfamiliar":
-        return _doubt_of_a_role(claim, claims, found)
     field = claim.field
+    if claim.part == "unfamiliar":
+        return _doubt_of_a_role(claim, found)
     few = any(key.table.rows >= _HANDFUL * field.distinct for key in found.keys.people)
     operators = field.name.concept == "user" and (few or found.kind(field.table) == "thing")
     if operators and not field.table.blind and not field.unique and not found.is_a_customers(claim):
@@ -33,16 +35,36 @@ def doubt_alone(claim: Claim, claims: list[Claim], found: Findings) -> str | Non
     return None
 
 
-def _doubt_of_a_role(claim: Claim, claims: list[Claim], found: Findings) -> str | None:
+def _has_an_equal(claim: Claim, found: Findings) -> bool:
+    """Whether a key beside it fits the same people, under a name that says as little.
+
+    It counts even if it was too doubtful to be linked: the row may still be its person's.
+    """
+    field, link = claim.field, found.groups.link_of.get(claim.field)
+    lists = [link.parent] if link else found.keys.people if claim.is_contact else []
+    # A known word for people, or an author, gives way only to a column that more rows fill.
+    least_fill = field.fill * (0.9 if claim.part == "unfamiliar" else 1.1)
+    rivals = [
+        key
+        for key in found.keys.candidates[field.table]
+        if key is not field and key.fill >= least_fill and part_of(key) != "other"
+        if (group := found.groups.of[key]) is claim.type
+        or (not group.homes and key.name.noun in (None, "unknown"))
+        if not found.facts.steady(field, key).confirms
+    ]
+    return not acts(field) and any(_fits(key, own, found) for key in rivals for own in lists)
+
+
+def _fits(key: FieldFacts, parent: FieldFacts, found: Findings) -> bool:
+    far = key.kind not in NUMBERED or (key.high or 0) >= 0.9 * (parent.high or 0)
+    return far and found.facts.overlap(key, parent).share >= 0.9
+
+
+def _doubt_of_a_role(claim: Claim, found: Findings) -> str | None:
     """For a key under an unfamiliar name."""
     key = claim.field
     if found.kind(key.table) not in _ACTIONS and (key.unique or key.fill < 0.5):
         return _INCIDENTAL
-    peers = [
-        c.field for c in claims if c is not claim and (c.type, c.part) == (claim.type, claim.part)
-    ]
-    if any(p.fill > 0.9 * key.fill and not found.facts.steady(key, p).confirms for p in peers):
-        return "The row names several people, and nothing says whose it is."
     known = found.is_a_customers(claim) or key.hinted("person") >= 0.8
     return None if known else "Nothing shows that it numbers your customers."
 

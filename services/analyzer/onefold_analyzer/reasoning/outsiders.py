@@ -47,17 +47,22 @@ def _logs(subjects: Subjects, pointers: Pointers) -> Iterator[TableFacts]:
             and (_says_nothing(table) or table.name.noun == "party")
             and not (reachable and has_personal_details(table))
         ):
-            targets = (to for column, to in pointers[table] if not column.unique and _own(column))
+            targets = ((by, to) for by, to in pointers[table] if not by.unique and _own(by))
             if any(
                 subjects[to].certain
+                or (subjects[to].people and _names_a_customer(by))
                 or (subjects[to].people and has_personal_details(to) and not _much_fewer(to, table))
-                for to in targets
+                for by, to in targets
             ):
                 yield table
 
 
 def _own(pointer: FieldFacts) -> bool:
     return not pointer.name.has("staff", "other")
+
+
+def _names_a_customer(pointer: FieldFacts) -> bool:
+    return pointer.name.concept == "customer" and part_of(pointer) == "own"
 
 
 def _servers(
@@ -68,7 +73,7 @@ def _servers(
         for column, to in pointing if subjects[table].people else ():
             groups_them = _much_fewer(to, table) or subjects[to].kind == "account"
             serves = (groups_them and not column.unique) or column.name.has("staff", "party")
-            if serves and not subjects[to].certain:
+            if serves and not (subjects[to].certain or _names_a_customer(column)):
                 yield to, f"Its rows look after or group the people in {table.title}."
         people = dict.fromkeys(to for _, to in pointing if subjects[to].people)
         for few, many in permutations(people, 2):

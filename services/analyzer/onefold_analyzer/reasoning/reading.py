@@ -12,9 +12,11 @@ from onefold_analyzer.reasoning.links import possible_links
 from onefold_analyzer.reasoning.meanings import Registered, meanings
 from onefold_analyzer.reasoning.namesakes import reused_keys
 from onefold_analyzer.reasoning.outsiders import demote_outsiders
-from onefold_analyzer.reasoning.subjects import subject_of
+from onefold_analyzer.reasoning.subjects import main_email, subject_of
 from onefold_analyzer.reasoning.tables import Classification, classify
 from onefold_analyzer.reasoning.whose import keep_one_person
+
+_OPERATORS = 10  # times fewer than their clients
 
 
 @dataclass
@@ -23,16 +25,28 @@ class Reading(Findings):
 
 
 def read(facts: Facts, registered: Registered) -> Reading:
-    """Where there are no customers, profiles are about account holders, or else about staff."""
+    """Where there are no customers, profiles are about accounts, companies or else staff."""
     left_out = copies(facts) | {t: "It cannot be read." for t in facts.tables if t.unreadable}
     for column in registered:
         left_out.pop(column.table, None)
     reading = _read(facts, registered, left_out, stand_in=None)
-    for stand_in in ("account", "staff"):
-        nobody = all(table.type == "unused" for table in reading.tables.values())
-        if nobody and any(table.name.noun == stand_in for table in facts.tables):
+    for stand_in in ("account", "company", "staff"):
+        if any(
+            _may_stand_in(table, reading) for table in facts.tables if table.name.noun == stand_in
+        ):
             reading = _read(facts, registered, left_out, stand_in)
     return reading
+
+
+def _may_stand_in(table: TableFacts, reading: Reading) -> bool:
+    """Whether nobody was found, or only a few users, who work for a long list of clients."""
+    used = [other for other, found in reading.tables.items() if found.type != "unused"]
+    clients = table.name.concept in ("account", "company") and main_email(table) is not None
+    if not used:
+        return clients or table.name.noun != "company"
+    lists = [other for other in used if reading.kind(other) == "person"]
+    few = all(t.name.concept == "user" and _OPERATORS * t.rows <= table.rows for t in lists)
+    return clients and bool(lists) and few
 
 
 def _read(

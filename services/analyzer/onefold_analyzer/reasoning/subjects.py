@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from onefold_analyzer.facts import FieldFacts, TableFacts
-from onefold_analyzer.reasoning.candidates import is_email, is_phone
+from onefold_analyzer.reasoning.candidates import could_be_key, is_email, is_phone
 from onefold_analyzer.reasoning.evidence import Case
 from onefold_analyzer.reasoning.parts import part_of
 from onefold_analyzer.vocabulary.names import noun_kind
@@ -48,7 +48,7 @@ class Subject:
 
 def subject_of(table: TableFacts, stand_in: str | None) -> Subject:
     noun, case = _table_noun(table), Case(-2)
-    if stand_in and noun == stand_in:
+    if stand_in and noun == stand_in and (noun != "company" or table.name.concept == "company"):
         case.add(4, "Nothing else in the dataset stands for people.")
         return Subject("person", case)
     if noun in _NOUNS:
@@ -104,9 +104,9 @@ def _table_noun(table: TableFacts) -> str | None:
         return "event"  # `order_stats`
     if table.name.concept == "gift":
         return "event"
-    more = table.whole_name.noun == "unknown" or {"thing", "event", "deal"} & set(kinds)
+    more = table.whole_name.noun == "unknown" or table.name.has("thing", "event", "deal", "measure")
     if kinds[:1] == ["person"] and more:  # `user_badges`, `campaign_members`
-        pointers = [f for f in table.fields if f.name.noun == "person" and f.name.has("key")]
+        pointers = [f for f in table.fields if f.name.noun == "person" and could_be_key(f)]
         bare = not has_personal_details(table) and not any(
             f.unique and is_email(f) for f in table.fields
         )

@@ -36,8 +36,13 @@ def classify(
 ) -> Classification:
     own = [claim for claim in claims if claim.accepted]
     # A table called `support` or `clinic` may well hold what customers did there.
-    regulars = any(c.field.name.noun == "person" and c.field.uniqueness < 0.85 for c in own)
-    if subject.kind == "staff" or (subject.kind == "company" and (table.blind or not regulars)):
+    regulars = any(
+        (claim.listed_elsewhere and claim.field.uniqueness < 0.5 and not claim.is_contact)
+        or (subject.kind == "company" and claim.field.name.noun == "person")
+        for claim in own
+        if claim.field.uniqueness < 0.85 and not table.blind
+    )
+    if subject.kind in ("staff", "company") and not regulars:
         return Classification("unused", subject.case.reasons, subject.case.doubtful)
     if not own:
         said = subject.case.reasons[:1] if not subject.people else []

@@ -52,7 +52,7 @@ def _rank(claim: Claim, found: Findings) -> tuple[float, ...]:
         claim.is_contact,
         not (home and found.keys.subjects[home].certain),
         not (link and link.by_name and field.fill >= 0.5),
-        len(field.name.topics - field.table.topics) > 1,
+        len(field.name.topics - field.table.topics) > (0 if listed and claim.is_contact else 1),
         -round(field.fill, 1),
         field.number,
     )

@@ -122,11 +122,19 @@ def read_name(name: str) -> Name:
     segments: list[list[Term]] = [[] for _ in paths]
     while spelled:
         length, terms = _first_terms([word for _, word in spelled[:_LONGEST_PHRASE]])
+        if "agency" in terms[0].senses and _ends_a_verb(segments[-1], spelled[1:]):
+            terms = look_up("by")
         segments[spelled[length - 1][0]] += filter(_says_something, terms)
         del spelled[:length]
     if [term.senses for term in segments[-1]] == [{"attribute": "name"}, {"key": "id"}]:
         segments[-1][0] = Term(segments[-1][0].word)  # `title_id` numbers titles, and is not one
     return Name(tuple(map(tuple, segments)))
+
+
+def _ends_a_verb(before: list[Term], after: list[tuple[int, str]]) -> bool:
+    """As `von` does in `gebucht_von`, and not in `nummer_von_kunde` or `gueltig_von`."""
+    unknown = bool(before) and before[-1].senses.keys() <= {"began", "later"}
+    return unknown and all(read_name(word).has("key", "email", "phone") for _, word in after)
 
 
 def _first_terms(ahead: list[str]) -> tuple[int, tuple[Term, ...]]:
@@ -141,4 +149,4 @@ def _first_terms(ahead: list[str]) -> tuple[int, tuple[Term, ...]]:
 def _says_something(term: Term) -> bool:
     if not term.senses:
         return len(term.word) > 2 or not term.word.isascii()
-    return set(term.senses) != {"filler"}
+    return not term.senses.keys() <= {"filler", "agency"}
