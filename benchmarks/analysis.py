@@ -1,18 +1,16 @@
 """`onefold analyze`, as a whole command: the shop beside a bare copy of it, and a wide dataset.
 
-python -m benchmarks.analysis [--people 1000000] [--shop DIR] [--rows 10000]
+python -m benchmarks.analysis [--people 1000000] [--rows 10000 100000]
 """
 
 import argparse
-import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import duckdb
+
+from benchmarks.shops import ONEFOLD, Timing, shop, timed
 
 TABLES, COLUMNS = 200, 50
 COPY = """
@@ -39,6 +37,7 @@ FILLERS = (
 def write_wide(folder: Path, rows: int) -> None:
     """A table of customers, and tables of which every other one refers to it."""
     folder.mkdir()
+    duckdb.execute("SET enable_progress_bar = false")
     for table in range(TABLES):
         customer = "i" if table == 0 else f"HASH(i, {table}) % {rows}"
         columns = ["i + 1 AS id"]
@@ -54,51 +53,32 @@ def write_wide(folder: Path, rows: int) -> None:
         duckdb.sql(select).write_parquet(str(folder / f"{name}.parquet"))
 
 
-def run(*arguments: str | Path) -> tuple[float, float, bytes]:
-    """Seconds, peak memory in MiB, and what the command printed."""
-    started = time.perf_counter()
-    command = [sys.executable, *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        printed = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    unit = 1 if sys.platform == "darwin" else 1024
-    return time.perf_counter() - started, usage.ru_maxrss * unit / 2**20, printed
+def analyze(source: Path) -> Timing:
+    return timed(ONEFOLD, "analyze", source, "--json")
 
 
-def analyze(source: Path) -> tuple[float, float, str]:
-    seconds, memory, printed = run("-m", "onefold", "analyze", source, "--json")
-    tables = json.loads(printed)["tables"]
-    used = sum(table["type"] != "unused" for table in tables)
-    return seconds, memory, f"{used} of {len(tables)} tables used"
+def report(name: str, timing: Timing, note: str = "") -> None:
+    print(f"{name:28}{timing.seconds:8.1f}{timing.peak_bytes / 2**20:7.0f}  {note}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--people", type=int, default=1_000_000)
-    parser.add_argument("--shop", type=Path, help="one that make_shop.py has already written")
-    parser.add_argument("--rows", type=int, default=10_000, help="of each wide table")
+    parser.add_argument(
+        "--rows", type=int, nargs="*", default=[10_000, 100_000], help="of each wide table"
+    )
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        shop = options.shop or folder / "shop"
-        if not options.shop:
-            run("-m", "benchmarks.shop.make_shop", shop, "--people", str(options.people))
-        write_wide(folder / "wide", options.rows)
-        copied, analysed = (
-            run("-c", COPY, shop / "tables", folder / "copy.duckdb"),
-            analyze(shop / "tables"),
-        )
-        results = {
-            "shop: bare copy": (*copied[:2], ""),
-            "shop: analyze": (*analysed[:2], f"{copied[0] / analysed[0]:.1f}x the copy's speed"),
-            f"{TABLES} x {COLUMNS} x {options.rows:,} rows": analyze(folder / "wide"),
-        }
+    tables = shop(options.people) / "tables"
     print(f"{'':28}{'seconds':>8}{'MiB':>7}")
-    for name, (seconds, memory, note) in results.items():
-        print(f"{name:28}{seconds:8.1f}{memory:7.0f}  {note}")
+    with tempfile.TemporaryDirectory() as folder:
+        copied = timed(sys.executable, "-c", COPY, tables, Path(folder, "copy.duckdb"))
+    analysed = analyze(tables)
+    report("shop: bare copy", copied)
+    report("shop: analyze", analysed, f"{copied.seconds / analysed.seconds:.1f}x the copy's speed")
+    for rows in options.rows:
+        with tempfile.TemporaryDirectory() as folder:
+            write_wide(Path(folder, "wide"), rows)
+            report(f"{TABLES} x {COLUMNS} x {rows:,} rows", analyze(Path(folder, "wide")))
 
 
 if __name__ == "__main__":
