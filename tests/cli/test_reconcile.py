@@ -206,3 +206,10 @@ def test_a_target_may_have_any_name(onefold, shop, name):
 def test_a_target_renamed_after_its_own_schema_is_refused(onefold, target):
     Path(target).rename("bpp_internal.duckdb")
     assert_refused(onefold, ("explain", "bpp_internal.duckdb", "code=C1"), "Rename the file")
+
+
+def test_a_junk_pattern_that_is_no_regular_expression_is_named(onefold, shop):
+    rewrite_configuration(lambda c: c["identifier_types"][0].update(junk_patterns=["(?<=a)b"]))
+    refused = onefold(*CONFIGURED)
+    assert refused.status == 2
+    assert "Junk pattern 1 of code" in refused.err

@@ -14,6 +14,7 @@ from onefold_common.contracts.checks import require_no_blockers
 from onefold_common.contracts.configuration import Configuration
 from onefold_common.contracts.configuration_text import MAX_BYTES, parse_configuration
 from onefold_common.contracts.runs import RunReport
+from onefold_common.editing.junk import require_usable
 from onefold_common.errors import BadInput, NotATable
 from onefold_common.profiles.state import stored_configuration
 from onefold_common.warehouse.protocol import Warehouse
@@ -113,6 +114,8 @@ def _read(path: Path) -> Configuration:
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
     require_no_blockers(configuration)
+    for kind in configuration.identifier_types:
+        require_usable(kind)
     return configuration
 
 
