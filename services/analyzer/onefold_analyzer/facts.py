@@ -10,7 +10,7 @@ from onefold_common.contracts.columns import SourceTable
 from onefold_common.warehouse.fields import FieldPath
 
 NUMBERED = ("integer", "digits", "code")  # kinds that are often counted up from one
-RANDOM = ("uuid", "hex", "digest", "ga", "salesforce")  # kinds that never coincide by chance
+RANDOM = ("uuid", "hex", "digest", "ga", "salesforce", "mac")  # kinds that never coincide by chance
 SPELLED_DATES = ("day_first", "month_first", "either_first", "year_first", "month_name")
 _HASH_LENGTHS = (32, 40, 56, 64, 96, 128)  # MD5, SHA-1 and SHA-2, in hex
 

@@ -46,6 +46,7 @@ _KINDS = {
     "month_first": rf"{_MONTH}[-/.]{_DAY}{_LAST_YEAR}{_CLOCK}",
     "year_first": rf"{_YEAR}[/.]{_MONTH}[/.]\d\d?{_CLOCK}",
     "month_name": rf"(?:\d\d?[- ]{_MONTH_NAME}[- ]|{_MONTH_NAME} \d\d?, ){_YEAR}{_CLOCK}",
+    "mac": r"[0-9a-fA-F]{2}(?::[0-9a-fA-F]{2}){5}",
     "address": r"\d{1,3}(?:\.\d{1,3}){3}|(?:[0-9a-f]{0,4}:){3,7}[0-9a-f]{0,4}|(?:https?://|/).*",
     "grouped": rf"\(?\d[-\d ()./]{{5,22}}\d{_EXTENSION}",
     "salesforce": r"[0578a][0-9A-Za-z]{4}[0-9A-Za-z]?0{2}[0-9A-Za-z]{7,8}(?:[A-Z0-5]{3})?",

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from onefold_analyzer.facts import Facts, FieldFacts, TableFacts
+from onefold_analyzer.reasoning.by_names import points_to_several_tables
 from onefold_analyzer.reasoning.contacts import Channel, channel_of
 from onefold_analyzer.reasoning.evidence import percent
 from onefold_analyzer.reasoning.groups import Group, Groups
@@ -80,6 +81,8 @@ class Findings:
         claims = [claim for field in table.fields if (claim := self._claim(field))]
         for claim in claims:
             claim.part = part_of(claim.field, self._familiar(claim))
+            if claim.field.name.concept == "relative" and points_to_several_tables(claim.field):
+                claim.part = "unfamiliar"  # beside `parent_type`, a parent is a row and no relative
             claim.listed_elsewhere = any(
                 other.unique and overlap.share >= 0.8 and self.kind(other.table) == "person"
                 for other, overlap in self.facts.overlaps.get(claim.field, {}).items()

@@ -29,7 +29,9 @@ def doubt_alone(claim: Claim, claims: list[Claim], found: Findings) -> str | Non
     if claim.part == "unfamiliar":
         return _doubt_of_a_role(claim, found)
     few = any(key.table.rows >= _HANDFUL * field.distinct for key in found.keys.people)
-    operators = field.name.concept == "user" and (few or found.kind(field.table) == "thing")
+    operators = field.name.concept in ("user", "contact") and (
+        few or found.kind(field.table) == "thing"
+    )
     if operators and not field.table.blind and not field.unique and not found.is_a_customers(claim):
         return "It numbers some people other than your customers."
     return None

@@ -49,9 +49,18 @@ def _stated(group: Group, facts: Facts, keys: Keys) -> Meaning | None:
     homes = {keys.subjects[home.table].kind: home.table.title for home in reversed(group.homes)}
     homes = {kind: title for kind, title in homes.items() if kind not in _NONCOMMITTAL}
     meaning = _by_home(homes) if homes else _by_names(members, facts, keys)
+    if meaning and meaning.role == "device" and _is_equipment(members, keys):
+        return None
     if meaning and any(member.kind == "salesforce" for member in members):
         return replace(meaning, format="salesforce_id")
     return meaning
+
+
+def _is_equipment(members: list[FieldFacts], keys: Keys) -> bool:
+    """Tills and scanners are far fewer than the people, and each is on a great many rows."""
+    most = max(member.distinct for member in members)
+    few = any(0 < 10 * most <= key.table.rows for key in keys.people)
+    return few and any(member.filled >= 50 * most for member in members)
 
 
 def _by_home(homes: dict[str, str]) -> Meaning | None:

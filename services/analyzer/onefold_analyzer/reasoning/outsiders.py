@@ -20,7 +20,8 @@ Pointers = dict[TableFacts, list[tuple[FieldFacts, TableFacts]]]
 def demote_outsiders(facts: Facts, subjects: Subjects, groups: Groups) -> None:
     pointers: Pointers = {table: [] for table in subjects}
     for column, link in groups.link_of.items():
-        if link.parent.table is not column.table:
+        keyed = link.parent.unique or link.parent in groups.of[column].homes
+        if keyed and link.parent.table is not column.table:
             pointers[column.table].append((column, link.parent.table))
     for table in list(_logs(subjects, pointers)):
         subjects[table].demote("unknown", "Its rows refer to the same people again and again.")

@@ -21,7 +21,7 @@ def keep_one_person(claims: list[Claim], found: Findings) -> None:
         beside = [
             other
             for other in kept
-            if (other.names_somebody or other.type == claim.type)
+            if (_is_a_person(other, found) or other.type == claim.type)
             and (other.field, claim.field) not in found.facts.apart
         ]
         vouched = claim.names_somebody and vouch(claim, beside, found)
@@ -30,6 +30,12 @@ def keep_one_person(claims: list[Claim], found: Findings) -> None:
         if claim.accepted:
             kept.append(claim)
     found.own |= {claim.field: claim for claim in kept}
+
+
+def _is_a_person(claim: Claim, found: Findings) -> bool:
+    """An account's own number is whoever's the row says it is."""
+    own = claim.field in found.keys.own and found.kind(claim.field.table) == "account"
+    return claim.names_somebody and not own
 
 
 def _rank(claim: Claim, found: Findings) -> tuple[float, ...]:

@@ -11,7 +11,7 @@ from onefold_analyzer.reasoning.subjects import subject_of
 
 _MOST_KEYS, _MOST_CONTACTS = 4, 5  # of one table
 _MOST_COMPARISONS = 4000
-_MAY_BE_PEOPLE = (None, "unknown", "person", "account", "document", "party")
+_MAY_BE_PEOPLE = (None, "unknown", "person", "account", "document", "party", "other", "company")
 
 Witnesses = dict[TableFacts, list[FieldFacts]]
 
@@ -77,7 +77,8 @@ def sort_of(field: FieldFacts, facts: Facts) -> str | None:
 def _may_number_people(key: FieldFacts, lists: set[TableFacts], facts: Facts) -> bool:
     if key.name.noun not in _MAY_BE_PEOPLE or not could_be_key(key):
         return False
-    if key.name.has("person", "account", "document") or (key.unique and key.table in lists):
+    named = key.name.has("person", "account", "document") or (key.unique and key.table in lists)
+    if named and key.name.noun not in ("other", "company"):
         return True
     return any(
         other.unique and other.table in lists and overlap.share >= 0.3
