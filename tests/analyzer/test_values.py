@@ -210,3 +210,13 @@ def test_any_name_and_any_type_can_be_analysed(analysed):
     )
     assert identifiers(draft)["email"] == {"odd.e.'mail`"} and not blockers(draft)
     assert len(table(draft, "odd").fields) == 10
+
+
+def test_epochs_that_recur_on_a_busy_site_are_no_device(analysed):
+    draft = analysed(
+        t0="SELECT 'C' || 7919 * i AS a, i || 'p@mail.example' AS b FROM range(200) AS t(i)",
+        t1="""SELECT IF(i % 3 = 0, 'C' || 7919 * (i % 200), NULL) AS a,
+                     (1767225600 + i // 2 * 60) * 1000000 AS b FROM range(2000) AS t(i)""",
+    )
+    assert table(draft, "t1").time_column == "b"
+    assert field(draft, "t1.b").identifier_type is None

@@ -163,6 +163,7 @@ def _unnamed_device(group: Group, keys: Keys, groups: Groups, people: set[Group]
     for member in group.members:
         persons = [key for key in keys.candidates[member.table] if groups.of[key] in people]
         random = is_distinctive(member) and (member.kind in RANDOM or member.length >= 12)
+        random &= member.hinted("time") < 0.9  # on a busy site, epochs recur too
         outnumbers = all(
             p.distinct <= member.distinct and p.fill < 0.8 * member.fill for p in persons
         )
