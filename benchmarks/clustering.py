@@ -1,6 +1,8 @@
 """Connected components alone, beside Splink's, on the shop's graph and on chains.
 
-python -m benchmarks.clustering [PEOPLE]
+    python -m benchmarks.clustering [PEOPLE]
+
+Each figure is the median of ROUNDS, in which the two take turns.
 """
 
 import gc
@@ -8,6 +10,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 import duckdb
 from splink import DuckDBAPI
@@ -20,6 +23,7 @@ from onefold_common.warehouse.sql import query
 from onefold_identity_resolution.engine.components import components
 
 CHAIN = 200
+ROUNDS = 5
 
 
 def shop_edges(people: int) -> str:
@@ -49,6 +53,12 @@ def compare(name: str, edges: str, file: Path) -> None:
     with duckdb.connect(file) as db:
         db.execute(f"""SET enable_progress_bar = false; {MACROS} CREATE TABLE edges AS {edges};
                        CREATE TABLE nodes AS SELECT a AS id FROM edges UNION SELECT b FROM edges""")
+    peer, ours, rounds = map(median, zip(*(turn(file) for _ in range(ROUNDS)), strict=True))
+    print(f"{name:<26}Splink {peer:6.2f} s  onefold {ours:5.2f} s  {peer / ours:5.1f}x", end="")
+    print(f"  {rounds} rounds")
+
+
+def turn(file: Path) -> tuple[float, float, int]:
     with duckdb.connect() as db:
         db.execute(f"""SET enable_progress_bar = false; ATTACH '{file}' AS graph (READ_ONLY);
                        CREATE TABLE edges AS FROM graph.edges;
@@ -73,8 +83,7 @@ def compare(name: str, edges: str, file: Path) -> None:
         ours = time.perf_counter() - start
         counted = warehouse.rows(query("SELECT COUNT(DISTINCT label) FROM @l", l=found.labels))
     assert counted == expected, "the two disagree"
-    print(f"{name:<26}Splink {peer:6.2f} s  onefold {ours:5.2f} s  {peer / ours:5.1f}x", end="")
-    print(f"  {found.rounds} rounds")
+    return peer, ours, found.rounds
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ _CORE = """
 
 # The order is that of a hash, so that no numbering of the nodes is a bad one.
 _HOOKS = """
-    SELECT node, IF(MIN(@order_of_other) < @order_of_node, MIN_BY(other, @order_of_other), node)
+    SELECT node, MIN_BY(IF(@order_of_other < @order_of_node, other, node), @order_of_other)
                AS parent
     FROM (SELECT a AS node, b AS other FROM @edges UNION ALL SELECT b, a FROM @edges)
     GROUP BY node"""
