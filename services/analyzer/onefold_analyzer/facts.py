@@ -12,6 +12,7 @@ from onefold_common.warehouse.fields import FieldPath
 NUMBERED = ("integer", "digits", "code")  # kinds that are often counted up from one
 RANDOM = ("uuid", "hex", "digest", "ga", "salesforce", "mac")  # kinds that never coincide by chance
 SPELLED_DATES = ("day_first", "month_first", "either_first", "year_first", "month_name")
+_HISTORY = ("histor", "storico")
 _HASH_LENGTHS = (32, 40, 56, 64, 96, 128)  # MD5, SHA-1 and SHA-2, in hex
 
 
@@ -150,7 +151,13 @@ class TableFacts:
 
     @cached_property
     def name(self) -> Name:
-        return self.whole_name.known_part
+        """`user_history` is about users, if it keeps each version of their details."""
+        name = self.whole_name.known_part
+        rest = Name((tuple(term for term in name.terms if not term.word.startswith(_HISTORY)),))
+        if rest.noun == "person" != name.noun:
+            said = {kind for column in self.fields for kind in read_name(column.path.name).kinds}
+            return rest if {"personal", "changed"} <= said else name
+        return name
 
     @property
     def topics(self) -> frozenset[str]:

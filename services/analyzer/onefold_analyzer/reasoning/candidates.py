@@ -92,6 +92,8 @@ def could_be_key(field: FieldFacts) -> bool:
     plural = words(field.path.name)[-1:] == tuple(f"{word}s" for word in leaf.spelling[-1:])
     if plural and field.kind == "integer" and leaf.noun == "person" and not leaf.has("key"):
         return False  # `guests` and `active_users` are counts
+    if field is field.table.fields[0] and field.kind == "code" and leaf.spelling == ("name",):
+        return field.unique  # some systems call a row's serial code its name
     if leaf.has(*_DESCRIPTIVE):
         numbers_something = leaf.has("key") and leaf.noun is not None and not leaf.has("measure")
         hashed = field.kind in ("hex", "digest") and leaf.has("attribute", "personal")

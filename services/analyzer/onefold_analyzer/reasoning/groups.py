@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from onefold_analyzer.facts import Facts, FieldFacts
+from onefold_analyzer.facts import Facts, FieldFacts, TableFacts
 from onefold_analyzer.reasoning.keys import Keys
 from onefold_analyzer.reasoning.links import Link
 
@@ -58,6 +58,7 @@ class Groups:
             self.of[rival.parent] not in (ours, theirs)
             and rival.case.weight > link.case.weight - _CLEAR_LEAD
             for rival in self._rivals[link.child]
+            if rival.by_name or not _is_the_profile_of(rival.parent.table, link.parent.table)
         )
 
     def _unseen(self, link: Link, homes: list[FieldFacts]) -> bool:
@@ -71,3 +72,12 @@ class Groups:
         kept.members += absorbed.members
         kept.homes += absorbed.homes
         self.of.update(dict.fromkeys(absorbed.members, kept))
+
+
+def _is_the_profile_of(table: TableFacts, people: TableFacts) -> bool:
+    """`user_profiles` counts its rows as far as `users` does, but others refer to the users."""
+    return (
+        people.name.noun == "person"
+        and table.topics - people.topics == {"profile"}
+        and people.topics < table.topics
+    )

@@ -81,6 +81,7 @@ class Keys:
         # A table that keeps several versions of a row still names its key after itself.
         versioned = [key for key in single if key.name.noun and part_of(key) != "unfamiliar"]
         versioned = [key for key in versioned if key.fill >= 0.8 or table.blind]
+        versioned = [key for key in versioned if key.name.noun != "detail"]  # a line's `item_id`
         named = [key for key in single if _named_as_own(key) and key in (*unique, *versioned)]
         if people:
             named += [key for key in unique if _names_a_person(key, elsewhere)]

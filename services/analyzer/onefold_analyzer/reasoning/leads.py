@@ -23,6 +23,8 @@ def doubt_alone(claim: Claim, claims: list[Claim], found: Findings) -> str | Non
         return "Its name says that it may be somebody else, such as a recipient."
     if claim.part not in ("own", "nameless") and _has_an_equal(claim, found):
         return "The row names several people, and nothing says whose it is."
+    if _may_be_a_suppliers(claim.field, found) and not found.is_a_customers(claim):
+        return "Its table is about your suppliers or your costs, and no customer has it."
     if claim.is_contact:
         return None if found.is_a_customers(claim) else _doubt_of_strangers(claim, found)
     field = claim.field
@@ -35,6 +37,11 @@ def doubt_alone(claim: Claim, claims: list[Claim], found: Findings) -> str | Non
     if operators and not field.table.blind and not field.unique and not found.is_a_customers(claim):
         return "It numbers some people other than your customers."
     return None
+
+
+def _may_be_a_suppliers(field: FieldFacts, found: Findings) -> bool:
+    either_side = field.name.concept in (None, "partner", "person", "contact", "account", "card")
+    return either_side and bool(found.keys.people and field.table.topics & {"supplier", "ledger"})
 
 
 def _has_an_equal(claim: Claim, found: Findings) -> bool:

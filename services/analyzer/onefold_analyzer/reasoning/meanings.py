@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from onefold_analyzer.facts import RANDOM, Facts, FieldFacts
+from onefold_analyzer.facts import NUMBERED, RANDOM, Facts, FieldFacts
 from onefold_analyzer.reasoning.candidates import is_distinctive
 from onefold_analyzer.reasoning.groups import Group, Groups
 from onefold_analyzer.reasoning.keys import Keys
@@ -58,9 +58,20 @@ def _stated(group: Group, facts: Facts, keys: Keys) -> Meaning | None:
 
 def _is_equipment(members: list[FieldFacts], keys: Keys) -> bool:
     """Tills and scanners are far fewer than the people, and each is on a great many rows."""
+    if all(m.unique and keys.subjects[m.table].kind in ("thing", "belonging") for m in members):
+        return True  # a part of each vehicle or machine
+    if any(_is_a_model(member, keys) for member in members):
+        return True
     most = max(member.distinct for member in members)
     few = any(0 < 10 * most <= key.table.rows for key in keys.people)
     return few and any(member.filled >= 50 * most for member in members)
+
+
+def _is_a_model(device: FieldFacts, keys: Keys) -> bool:
+    """Small numbers that each serve several of the people beside them are makes of device."""
+    people = (key for key in keys.candidates[device.table] if key.name.noun == "person")
+    small = device.density >= 0.5 and device.fill >= 0.8
+    return small and any(key.distinct >= 2 * device.distinct for key in people)
 
 
 def _by_home(homes: dict[str, str]) -> Meaning | None:
@@ -83,14 +94,14 @@ def _by_names(members: list[FieldFacts], facts: Facts, keys: Keys) -> Meaning | 
     votes = {member: _vote(member, keys) for member in members}
     tally = Counter(kind for kind in votes.values() if kind not in (None, *_NONCOMMITTAL))
     kind = max(tally, key=lambda kind: (tally[kind], kind == "person"), default=None)
-    only_clients = all("client" in m.name.spelling for m in members if votes[m] == "person")
+    only_clients = all(_may_be_anonymous(m) for m in members if votes[m] == "person")
     if kind == "device" or (tally["device"] and only_clients):
         return Meaning("device", "Its name says that it identifies a browser or a device.")
     if kind in ("person", "document"):
         return Meaning("person", "Its name says that it identifies a person.")
     holder = next((m for m in members if m.unique and keys.subjects[m.table].people), None)
     if holder and kind in (None, "account", "deal") and votes[holder] != "deal":
-        referred = any(facts.overlap(member, holder).share >= 0.5 for member in members)
+        referred = any(facts.overlap(m, holder).share >= 0.5 for m in members if not m.counts_rows)
         row_number = holder.counts_rows and holder.kind == "integer" and not holder.name.nouns
         if kind == "account" or (referred and not row_number):
             return Meaning("person", f"Each person in {holder.table.title} has one of their own.")
@@ -99,7 +110,11 @@ def _by_names(members: list[FieldFacts], facts: Facts, keys: Keys) -> Meaning | 
     payment_card = all(member.name.concept == "card" for member in members) and any(
         key.name.noun == "person" for key in keys.candidates[members[0].table]
     )
-    if kind == "account" and not payment_card:
+    # Where the people themselves go by that word, these would be among them if they were theirs.
+    namesakes = [key for key in keys.people if key.name.concept == members[0].name.concept]
+    few = any(4 * max(m.distinct for m in members) <= key.distinct for key in namesakes)
+    strangers = few or (namesakes and len({member.table for member in members}) == 1)
+    if kind == "account" and not payment_card and not strangers:
         return Meaning("person", "Its name says that it identifies an account.", doubtful=True)
     return None
 
@@ -123,10 +138,19 @@ def _vote(member: FieldFacts, keys: Keys) -> str | None:
     if name.has("other", "party"):
         return None
     kind = keys.referents[member].kind
-    if kind == "person" and "client" in name.spelling and _beside_a_person(member, keys):
-        return "device"  # in web analytics, a client is a browser
-    coded = name.has("key") or member.kind in (*RANDOM, "code")
+    if kind == "person" and _may_be_anonymous(member) and _beside_a_person(member, keys):
+        return "device"
+    coded = name.has("key") or member.kind in (*RANDOM, "code") or _is_a_long_number(member)
     return kind if coded else None
+
+
+def _may_be_anonymous(member: FieldFacts) -> bool:
+    """In web analytics, a client or a viewer is a browser."""
+    return any(noun.word in ("client", "viewer", "listener") for noun in member.name.nouns[:1])
+
+
+def _is_a_long_number(member: FieldFacts) -> bool:
+    return member.kind in NUMBERED and member.length >= 12 and member.hinted("time") < 0.9
 
 
 def _beside_a_person(client: FieldFacts, keys: Keys) -> bool:

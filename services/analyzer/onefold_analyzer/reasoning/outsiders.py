@@ -5,7 +5,7 @@ from itertools import permutations
 
 from onefold_analyzer.facts import Facts, FieldFacts, TableFacts
 from onefold_analyzer.reasoning.by_rows import compared
-from onefold_analyzer.reasoning.candidates import is_email, is_phone
+from onefold_analyzer.reasoning.candidates import could_be_key, is_email, is_phone
 from onefold_analyzer.reasoning.groups import Groups
 from onefold_analyzer.reasoning.links import Link
 from onefold_analyzer.reasoning.parts import part_of
@@ -17,14 +17,16 @@ Subjects = dict[TableFacts, Subject]
 Pointers = dict[TableFacts, list[tuple[FieldFacts, TableFacts]]]
 
 
-def demote_outsiders(facts: Facts, subjects: Subjects, groups: Groups) -> None:
-    pointers: Pointers = {table: [] for table in subjects}
-    for column, link in groups.link_of.items():
-        keyed = link.parent.unique or link.parent in groups.of[column].homes
-        if keyed and link.parent.table is not column.table:
-            pointers[column.table].append((column, link.parent.table))
-    for table in list(_logs(subjects, pointers)):
+def demote_logs(subjects: Subjects, groups: Groups) -> bool:
+    """Returns whether there were any. Their keys were then taken for people's, and are not."""
+    logs = list(_logs(subjects, _pointers(subjects, groups)))
+    for table in logs:
         subjects[table].demote("unknown", "Its rows refer to the same people again and again.")
+    return bool(logs)
+
+
+def demote_outsiders(facts: Facts, subjects: Subjects, groups: Groups) -> None:
+    pointers = _pointers(subjects, groups)
     for table, reason in list(_servers(facts, subjects, pointers)):
         if subjects[table].kind in ("person", "account"):
             subjects[table].demote("company" if table.name.noun == "account" else "staff", reason)
@@ -37,6 +39,15 @@ def is_in_house(emails: FieldFacts, customers: FieldFacts) -> bool:
     if emails.at_one_domain < 0.9 or not 0 < customers.at_one_domain < 0.8:
         return False
     return bool(customers.at_one_domain ** (emails.examined - 1) < 0.02)
+
+
+def _pointers(subjects: Subjects, groups: Groups) -> Pointers:
+    pointers: Pointers = {table: [] for table in subjects}
+    for column, link in groups.link_of.items():
+        keyed = link.parent.unique or link.parent in groups.of[column].homes
+        if keyed and link.parent.table is not column.table:
+            pointers[column.table].append((column, link.parent.table))
+    return pointers
 
 
 def _logs(subjects: Subjects, pointers: Pointers) -> Iterator[TableFacts]:
@@ -52,7 +63,7 @@ def _logs(subjects: Subjects, pointers: Pointers) -> Iterator[TableFacts]:
             if any(
                 subjects[to].certain
                 or (subjects[to].people and _names_a_customer(by))
-                or (subjects[to].people and has_personal_details(to) and not _much_fewer(to, table))
+                or (subjects[to].people and _is_personal(to) and not _much_fewer(to, table))
                 for by, to in targets
             ):
                 yield table
@@ -89,7 +100,7 @@ def _sidelists(
 ) -> Iterator[tuple[TableFacts, str, str]]:
     """Beside the main list, another needs a name for customers, or people in common with it."""
     people = [table for table, subject in subjects.items() if subject.people]
-    people.sort(key=lambda t: (not subjects[t].certain, not _named_as_people(t), -t.rows))
+    people.sort(key=lambda t: (not subjects[t].certain, *_standing(t), -t.rows))
     customers = people[:1]
     for table in people[1:]:
         main, certain = people[0], subjects[table].certain
@@ -124,13 +135,38 @@ def _may_stand_apart(
         return not (few or (table.name.has("company") and subjects[main].certain))
     if table.name.has("email", "phone", "system", "person"):
         return True
+    if _says_nothing(table) and _is_another_register(table, main):
+        return False
     users = {subjects[by].kind for by in pointers for _, to in pointers[by] if to is table}
     many = 2 * table.rows >= main.rows or (main.name.noun != "person" and not short)
     return many and users != {"thing"} and table.name.noun not in ("party", "other")
 
 
+def _is_another_register(table: TableFacts, main: TableFacts) -> bool:
+    """Numbered and laid out otherwise, with contacts that would meet if both were customers'."""
+    numbered = any(key.unique and could_be_key(key) for key in table.fields)
+    alike = {f.path.name for f in table.fields} == {f.path.name for f in main.fields}
+    comparable = _channels(table) & _channels(main) and not _much_fewer(main, table)
+    return numbered and not alike and bool(comparable)
+
+
+def _channels(table: TableFacts) -> set[str]:
+    contacts = (f for f in table.fields if f.examined and f.unique and f.kind != "digest")
+    return {"email" if is_email(f) else "phone" for f in contacts if is_email(f) or is_phone(f)}
+
+
+def _standing(table: TableFacts) -> tuple[bool, bool]:
+    """The likeliest main list first: by its name, or where that is a code, by its key's."""
+    keyed = _says_nothing(table) and any(f.name.concept == "customer" for f in table.fields[:1])
+    return not _named_as_people(table), not keyed
+
+
 def _named_as_people(table: TableFacts) -> bool:
-    return table.name.has("person") and (has_personal_details(table) or bool(main_email(table)))
+    return table.name.has("person") and _is_personal(table)
+
+
+def _is_personal(table: TableFacts) -> bool:
+    return has_personal_details(table) or bool(main_email(table))
 
 
 def _says_nothing(table: TableFacts) -> bool:

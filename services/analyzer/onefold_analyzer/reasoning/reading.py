@@ -11,7 +11,7 @@ from onefold_analyzer.reasoning.keys import Keys
 from onefold_analyzer.reasoning.links import possible_links
 from onefold_analyzer.reasoning.meanings import Registered, meanings
 from onefold_analyzer.reasoning.namesakes import reused_keys
-from onefold_analyzer.reasoning.outsiders import demote_outsiders
+from onefold_analyzer.reasoning.outsiders import Subjects, demote_logs, demote_outsiders
 from onefold_analyzer.reasoning.subjects import main_email, subject_of
 from onefold_analyzer.reasoning.tables import Classification, classify
 from onefold_analyzer.reasoning.whose import keep_one_person
@@ -55,9 +55,9 @@ def _read(
     subjects = {
         table: subject_of(table, stand_in) for table in facts.tables if table not in left_out
     }
-    keys = Keys(subjects)
-    keys.reused = reused_keys(facts, keys)
-    groups = Groups(facts, keys, possible_links(facts, keys))
+    keys, groups = _linked(facts, subjects)
+    if demote_logs(subjects, groups):
+        keys, groups = _linked(facts, subjects)
     demote_outsiders(facts, subjects, groups)
     reading = Reading(facts, keys, groups, meanings(facts, keys, groups, registered))
     claims = {table: reading.claims(table) for table in subjects}
@@ -72,6 +72,12 @@ def _read(
             else classify(table, subjects[table], claims[table], facts.region)
         )
     return reading
+
+
+def _linked(facts: Facts, subjects: Subjects) -> tuple[Keys, Groups]:
+    keys = Keys(subjects)
+    keys.reused = reused_keys(facts, keys)
+    return keys, Groups(facts, keys, possible_links(facts, keys))
 
 
 def _precedence(table: TableFacts, found: Findings) -> tuple[bool, bool, int, int]:

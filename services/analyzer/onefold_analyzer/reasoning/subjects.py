@@ -6,6 +6,7 @@ from onefold_analyzer.facts import FieldFacts, TableFacts
 from onefold_analyzer.reasoning.candidates import could_be_key, is_email, is_phone
 from onefold_analyzer.reasoning.evidence import Case
 from onefold_analyzer.reasoning.parts import part_of
+from onefold_analyzer.vocabulary.lexicon import completions
 from onefold_analyzer.vocabulary.names import noun_kind
 
 # How far a table's main noun speaks for its rows being people, and what it says they are.
@@ -25,10 +26,8 @@ _NOUNS = {
     "detail": (-8, "parts of other rows"),
     "satellite": (-8, "details about people"),
 }
-_LOOSE_PEOPLE = (
-    "user",
-    "partner",
-)  # as often the people who work the system as those whom it serves
+_LOOSE_PEOPLE = ("user", "partner")  # as often those who work the system as those whom it serves
+_OUTSIDERS = ("staff", "company")
 
 
 @dataclass
@@ -58,11 +57,18 @@ def subject_of(table: TableFacts, stand_in: str | None) -> Subject:
         if table.name.concept == "trait" and table.name.has("person"):  # `customer_attributes`
             weight = -3
         case.add(weight, f"Its name says that its rows are {said}." if weight else "")
+    if noun != "person" and _is_a_lookup(table):
+        case.add(-6, "It only gives each code a label.")
+        return Subject("thing", case)
     numbered = _numbered_as(table)
     if numbered:
         weight, said = _NOUNS[numbered]
         case.add(weight, f"Its own ids are of a kind used for {said}.")
     _weigh_columns(table, case)
+    if case.holds and noun in (None, "unknown") and (keyed := _keyed_as(table)):
+        weight, said = _NOUNS[numbered := keyed]
+        weight = weight if keyed in _OUTSIDERS else -3  # a list of people may start with a ticket
+        case.add(weight, f"Its key is named for {said}.")
     if _lists_others(table):
         case.add(-12, "Its rows are people whom your customers named.")
         return Subject("other", case)
@@ -99,27 +105,59 @@ def _table_noun(table: TableFacts) -> str | None:
     if "staff" in kinds and kinds[0] in ("person", "satellite", "account"):  # `admin_users`
         return "staff"
     if kinds[:1] == ["detail"] and not {"deal", "event"} & set(kinds):  # `customer_details`
+        if kinds[1:2] in (["person"], ["account"]) and _recur_bare(table):  # a ledger's lines
+            return "event"
         return kinds[1] if len(kinds) > 1 else "thing"
     if kinds[:1] == ["satellite"] and "person" not in kinds and {"deal", "event"} & set(kinds):
         return "event"  # `order_stats`
     if table.name.concept == "gift":
         return "event"
     more = table.whole_name.noun == "unknown" or table.name.has("thing", "event", "deal", "measure")
-    if kinds[:1] == ["person"] and more:  # `user_badges`, `campaign_members`
-        pointers = [f for f in table.fields if f.name.noun == "person" and could_be_key(f)]
-        bare = not has_personal_details(table) and not any(
-            f.unique and is_email(f) for f in table.fields
-        )
-        if bare and any(not pointer.unique and part_of(pointer) == "own" for pointer in pointers):
-            return "event"
+    if kinds[:1] == ["person"] and more and _recur_bare(table):  # `user_badges`
+        return "event"
     return table.name.noun
+
+
+def _recur_bare(table: TableFacts) -> bool:
+    """Whether its rows point to the same people again and again, and say nothing of them."""
+    if has_personal_details(table) or any(f.unique and is_email(f) for f in table.fields):
+        return False
+    holders = ("person", "account") if table.name.noun == "detail" else ("person",)
+    pointers = [f for f in table.fields if f.name.noun in holders and could_be_key(f)]
+    return any(not pointer.unique and part_of(pointer) == "own" for pointer in pointers)
 
 
 def _numbered_as(table: TableFacts) -> str | None:
     """What the prefix of the table's own id says: `cus_…`, `EMP-…`, Salesforce's `005…`."""
-    own = (f for f in table.fields if f.unique and f.fill > 0.9 and f.name.noun is None)
+    own = [f for f in table.fields if f.unique and f.fill > 0.9 and f.name.noun is None]
+    if any(field.name.spelling == ("id",) for field in own):  # then `crm_id` is another system's
+        own = [field for field in own if not field.name.has("system")]
     hints = (kind for field in own for kind in _NOUNS if field.hinted(kind) >= 0.8)
     return next(hints, None)
+
+
+def _keyed_as(table: TableFacts) -> str | None:
+    """What the first column numbers, in a table with a coded name: `LIFNR`, `COD_RAPPR`."""
+    key = table.fields[0]
+    if not (key.name.has("key") or could_be_key(key)) or not (table.blind or key.uniqueness == 1):
+        return None
+    if key.name.noun == "unknown" and len(start := key.name.nouns[0].word) >= 4:
+        meant = completions(start)  # nobody abbreviates a word by one letter
+        cut = all(noun_kind(full) in _OUTSIDERS and full.word[len(start) + 1 :] for full in meant)
+        return noun_kind(meant[0]) if meant and cut else None
+    clients = key.name.concept == "company"
+    return (
+        key.name.noun if key.name.noun in (*_OUTSIDERS, "deal", "event") and not clients else None
+    )
+
+
+def _is_a_lookup(table: TableFacts) -> bool:
+    """Numbers from one and their labels, such as the makes of browser or the ways to pay."""
+    if not 2 <= len(table.fields) <= 3 or has_personal_details(table):
+        return False
+    key, *labels = table.fields
+    worded = all(f.kind in ("word", "text") and not f.name.has("key", "person") for f in labels)
+    return worded and key.counts_rows and key.name.noun != "person"
 
 
 def _weigh_columns(table: TableFacts, case: Case) -> None:

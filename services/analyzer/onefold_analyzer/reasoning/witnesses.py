@@ -75,7 +75,8 @@ def sort_of(field: FieldFacts, facts: Facts) -> str | None:
 
 
 def _may_number_people(key: FieldFacts, lists: set[TableFacts], facts: Facts) -> bool:
-    if key.name.noun not in _MAY_BE_PEOPLE or not could_be_key(key):
+    alias = key.name.concept == "trait" and key.name.has("person")  # `user_alias`
+    if not (alias or key.name.noun in _MAY_BE_PEOPLE) or not could_be_key(key):
         return False
     named = key.name.has("person", "account", "document") or (key.unique and key.table in lists)
     if named and key.name.noun not in ("other", "company"):

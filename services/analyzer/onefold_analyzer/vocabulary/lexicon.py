@@ -92,11 +92,15 @@ def _abbreviated(word: str) -> Term | None:
     """A word for a kind of date, cut short: `scad`. Other kinds would mislead too often."""
     if len(word) < 4:
         return None
-    ordered = _alphabetical()
-    longer = ordered[bisect_left(ordered, word) : bisect_left(ordered, f"{word}~")]
-    terms = [_terms()[full] for full in longer]
+    terms = completions(word)
     agreed = terms and all(term.senses == terms[0].senses for term in terms)
     return terms[0] if agreed and terms[0].senses.keys() <= _ABBREVIATED_KINDS else None
+
+
+def completions(start: str) -> list[Term]:
+    ordered = _alphabetical()
+    longer = ordered[bisect_left(ordered, start) : bisect_left(ordered, f"{start}~")]
+    return [_terms()[full] for full in longer]
 
 
 @cache
@@ -122,6 +126,6 @@ def _half_known(word: str) -> Iterator[tuple[Term, ...]]:
     for cut in range(len(word) - 4, 4, -1):
         if (first := known(word[:cut])) and len(first.word) >= 5:
             yield (first, Term(word[cut:]))
-    for key in ("id", "cod"):
-        if word.startswith(key) and len(word) >= len(key) + 3:
+    for key in ("id", "cod", "tel", "fone"):
+        if word.startswith(key) and len(word) >= len(key) + 3 and not word.startswith("tele"):
             yield (_terms()[key], Term(word.removeprefix(key)))

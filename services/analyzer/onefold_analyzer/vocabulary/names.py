@@ -119,6 +119,8 @@ def steps(path: str) -> list[str]:
 def read_name(name: str) -> Name:
     paths = [words(_GIBBERISH.sub("", segment)) for segment in steps(name)]
     spelled = [(at, word) for at, path in enumerate(paths) for word in path if not word.isdigit()]
+    if spelled[1:] and spelled[-1][1] == "value" and _is_wrapped(spelled[-2][1]):
+        del spelled[-1], paths[spelled[-1][0] + 1 :]
     segments: list[list[Term]] = [[] for _ in paths]
     while spelled:
         length, terms = _first_terms([word for _, word in spelled[:_LONGEST_PHRASE]])
@@ -129,6 +131,11 @@ def read_name(name: str) -> Name:
     if [term.senses for term in segments[-1]] == [{"attribute": "name"}, {"key": "id"}]:
         segments[-1][0] = Term(segments[-1][0].word)  # `title_id` numbers titles, and is not one
     return Name(tuple(map(tuple, segments)))
+
+
+def _is_wrapped(word: str) -> bool:
+    """Whether a `value` after it is the thing itself and no amount, as in `CustomerRef.value`."""
+    return read_name(word).has("key", "email", "phone")
 
 
 def _ends_a_verb(before: list[Term], after: list[tuple[int, str]]) -> bool:
