@@ -1,6 +1,7 @@
 """Claims a service's jobs from Redis, as many at a time as it has slots."""
 
 import asyncio
+import ctypes
 from collections import Counter
 from typing import Any
 
@@ -21,6 +22,9 @@ from onefold_common.settings import Settings
 
 POLL_SECONDS = 0.5  # for jobs that another replica queued
 HAND_BACK_SECONDS = 5
+
+# glibc keeps what a job has freed, and an idle service would look as large as a busy one.
+_TRIM_HEAP = getattr(ctypes.CDLL(None), "malloc_trim", None)
 
 log = structlog.get_logger()
 
@@ -96,4 +100,6 @@ class Worker:
     def _ended(self, task: asyncio.Task[None]) -> None:
         del self._running[task]
         metrics.JOBS_RUNNING.labels(self._service.name).dec()
+        if not self._running and _TRIM_HEAP:
+            _TRIM_HEAP(0)
         self._outbox.jobs_started.set()
