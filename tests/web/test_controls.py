@@ -10,6 +10,15 @@ from tests.web.inspection import inspect
 from tests.web.team import button, link, named, region, saved
 
 
+def add_field(page, dialog, name, table, column, rule):
+    button(page, "Add field").click()
+    dialog.get_by_role("textbox", name="Name").fill(name)
+    dialog.get_by_role("combobox", name="Table").select_option(table)
+    dialog.get_by_role("combobox", name="Column").select_option(column)
+    dialog.get_by_role("combobox", name="disagree").select_option(rule)
+    button(dialog, "Add field").click()
+
+
 def test_a_key_inside_a_column_a_phone_region_and_a_new_profile_field(team):
     with (team.folder / "app_events.jsonl").open("w") as file:
         for n in range(30):
@@ -31,12 +40,7 @@ def test_a_key_inside_a_column_a_phone_region_and_a_new_profile_field(team):
     page.get_by_label("Format of customer_code").select_option("phone")
     page.get_by_label("Country of phone numbers").select_option(label="Italy")
     link(page, "Next").click()
-    button(page, "Add field").click()
-    dialog.get_by_role("textbox", name="Name").fill("home_town")
-    dialog.get_by_role("combobox", name="Table").select_option("newsletter_subscribers")
-    dialog.get_by_role("combobox", name="Column").select_option("city")
-    dialog.get_by_role("combobox", name="disagree").select_option("earliest")
-    button(dialog, "Add field").click()
+    add_field(page, dialog, "home_town", "newsletter_subscribers", "city", "earliest")
     page.get_by_label("More for home_town").click()
     button(page.locator(".menu[open]"), "Label and visibility").click()
     dialog.get_by_role("textbox", name="Label").fill("First known city")
@@ -102,12 +106,7 @@ def test_junk_guards_and_limits_and_a_profile_field_from_events(team):
     button(dialog, "Save rules").click()
     expect(region(page, "Identifier types")).to_contain_text("2 junk entries")
     link(page, "Next").click()
-    button(page, "Add field").click()
-    dialog.get_by_role("textbox", name="Name").fill("spent")
-    dialog.get_by_role("combobox", name="Table").select_option("orders")
-    dialog.get_by_role("combobox", name="Column").select_option("total")
-    dialog.get_by_role("combobox", name="disagree").select_option("sum")
-    button(dialog, "Add field").click()
+    add_field(page, dialog, "spent", "orders", "total", "sum")
     expect(page.get_by_label("Rule of spent")).to_be_visible()
     team.call("POST", "/activate")
     team.reach("history_loading")

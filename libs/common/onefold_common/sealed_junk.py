@@ -33,7 +33,7 @@ class JunkSeal:
     def opened(self, configuration: Configuration) -> Configuration:
         """What was sealed under another key stays sealed, so that a person can replace it."""
         types = tuple(_converted(kind, self._open) for kind in configuration.identifier_types)
-        return configuration.model_copy(update={"identifier_types": types})
+        return configuration.but(identifier_types=types)
 
     def for_engine(self, configuration: Configuration) -> Configuration:
         opened = self.opened(configuration)

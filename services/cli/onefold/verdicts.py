@@ -97,7 +97,7 @@ def _apply(verdict: Verdict, target: str, typed: str, json: bool) -> None:
         report = apply_configuration(warehouse, lookup.ledger.configuration)
     if verdict != "clear" and found.profile is None and found.reason is None:
         complain("warning: no row holds that identifier, so this applies to later rows only.")
-        report = report.model_copy(update={"erased": report.erased - (verdict == "erase")})
+        report = report.but(erased=report.erased - (verdict == "erase"))
     now = f"{target} now holds {counted(report.counts.profiles, 'profile')}."
     if json:
         say_json(report.model_dump_json(indent=2))

@@ -69,10 +69,10 @@ class Links:
     relation: exp.Table | exp.Query
     width: int
 
-    def select(self, condition: exp.Expr | None = None) -> exp.Query:
+    def select(self) -> exp.Query:
         """Without the `bpp_user_id` that published links have."""
-        text = f"SELECT {', '.join(links_shape(self.width))} FROM @links AS l WHERE @condition"
-        return query(text, links=self.relation, condition=condition or exp.true())
+        text = f"SELECT {', '.join(links_shape(self.width))} FROM @links AS l"
+        return query(text, links=self.relation)
 
     def where(self, condition: exp.Expr) -> "Links":
         text = "SELECT * FROM @links AS l WHERE @condition"

@@ -123,20 +123,18 @@ def make_plan(
         type_numbers.setdefault(kind.name, len(type_numbers))
     if len(type_numbers) > MAX_TYPES:
         raise BadInput(f"onefold takes at most {MAX_TYPES} identifier types.")
-    ledger = base.model_copy(
-        update={
-            "configuration": configuration,
-            "datasource": request.datasource or base.datasource,
-            "type_numbers": type_numbers,
-            "tables": tables,
-            "salt": salt,
-            "hash_probe": hash_probe,
-            "history_loaded": base.history_loaded or bool(sound and request.window is None),
-        }
+    ledger = base.but(
+        configuration=configuration,
+        datasource=request.datasource or base.datasource,
+        type_numbers=type_numbers,
+        tables=tables,
+        salt=salt,
+        hash_probe=hash_probe,
+        history_loaded=base.history_loaded or bool(sound and request.window is None),
     )
     kinds = Kinds(ledger)
     width = max([base.width, *(Reading(stored, kinds).width for stored in tables.values())])
-    ledger = ledger.model_copy(update={"width": width})
+    ledger = ledger.but(width=width)
     return Plan(published, before, ledger, changes, request.window)
 
 
@@ -160,7 +158,7 @@ def with_counts(warehouse: Warehouse, plan: Plan) -> Plan:
         else change
         for change in changes
     ]
-    ledger = plan.ledger.model_copy(update={"hashed_phones": hashed_phones})
+    ledger = plan.ledger.but(hashed_phones=hashed_phones)
     return replace(plan, ledger=ledger, changes=changes, refiles_phones=refiles)
 
 

@@ -49,7 +49,7 @@ def prepare(
     ledger = plan.ledger
     if inbox.erasures or ledger.erasure_scopes:
         scopes = erasure.all_scopes(ledger, plan.before or ledger)
-        ledger = ledger.model_copy(update={"erasure_scopes": scopes})
+        ledger = ledger.but(erasure_scopes=scopes)
     kinds = Kinds(ledger)
     stored = Links(warehouse.internal(tables.LINKS), ledger.width)
     aliases = phone_aliases(warehouse, ledger) if plan.refiles_phones else None
@@ -60,7 +60,7 @@ def prepare(
     erased = query("SELECT * FROM @erased", erased=warehouse.internal(tables.ERASED))
     erased_nodes = no_rows({"node": "INT64"})
     if inbox.erasures and plan.before:
-        published = plan.before.model_copy(update={"erasure_scopes": ledger.erasure_scopes})
+        published = plan.before.but(erasure_scopes=ledger.erasure_scopes)
         condemned = erasure.condemn(warehouse, published, inbox)
         changes.append(Change(warehouse.internal(tables.ERASED), add=condemned.digests))
         erased, erased_nodes = union_all([erased, condemned.digests]), condemned.nodes
@@ -96,7 +96,7 @@ def prepare(
 
     scope, walls, verdicts = surrounded(scope, implied)
     if inbox.ids or implied:
-        ledger = ledger.model_copy(update={"overruled": True})
+        ledger = ledger.but(overruled=True)
         kept = query("SELECT verdict, type_name, value FROM @verdicts", verdicts=verdicts)
         changes.append(Change(warehouse.internal(tables.OVERRULES), remove=exp.true(), add=kept))
     return Prepared(ledger, scope, verdicts, walls, aliases, changes, erased_rows)

@@ -14,17 +14,17 @@ def with_presentation(applied: Configuration, latest: Configuration) -> Configur
     used = {table.name for table in applied.used_tables}
     index = SourceIndex(latest)
     model = latest.user_model and tuple(
-        field.model_copy(update={"sources": sources})
+        field.but(sources=sources)
         for field in latest.user_model
         # The others wait for the update that loads their tables.
         if (sources := tuple(s for s in field.sources if index.split(s)[0] in used))
     )
-    return applied.model_copy(update={"tables": tables, "user_model": model})
+    return applied.but(tables=tables, user_model=model)
 
 
 def _relabelled(table: Table, newer: Table) -> Table:
     types = {field.name: field.identifier_type for field in table.fields}
     fields: dict[str, TableField] = {field.name: field for field in table.fields}
     for field in newer.fields:
-        fields[field.name] = field.model_copy(update={"identifier_type": types.get(field.name)})
-    return table.model_copy(update={"fields": tuple(fields.values())})
+        fields[field.name] = field.but(identifier_type=types.get(field.name))
+    return table.but(fields=tuple(fields.values()))

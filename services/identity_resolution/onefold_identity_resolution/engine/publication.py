@@ -74,7 +74,7 @@ def publish(
         must_purge |= prepared.erased_rows
 
     on_step(STEPS[3])
-    ledger = ledger.model_copy(update={"users_table": users_table_name(model)})
+    ledger = ledger.but(users_table=users_table_name(model))
     changes += _users(warehouse, plan, ledger, model, resolved)
     ledger, merges, splits = with_totals(warehouse, ledger, plan.before, resolved)
     ledger = _succeeding(plan.published, ledger)
@@ -183,10 +183,8 @@ def _succeeding(published: Ledger | None, ledger: Ledger) -> Ledger:
 
     old = published or ledger
     unused = sorted(old.tables.keys() - ledger.tables.keys())
-    return ledger.model_copy(
-        update={
-            "revision": ledger.revision + 1,
-            "obsolete_tables": tuple(sorted(stored(old) - stored(ledger))),
-            "obsolete_views": tuple(map(tables.stamped_view, unused)),
-        }
+    return ledger.but(
+        revision=ledger.revision + 1,
+        obsolete_tables=tuple(sorted(stored(old) - stored(ledger))),
+        obsolete_views=tuple(map(tables.stamped_view, unused)),
     )

@@ -163,7 +163,7 @@ class _Run:
         plan = make_plan(warehouse, published, request, self.sound, hash_probe)
         if published and plan.ledger == published and not (plan.touches_rows or inbox.ids):
             return published
-        counted = plan.ledger.model_copy(update={"runs": plan.ledger.runs + request.counts_as_run})
+        counted = plan.ledger.but(runs=plan.ledger.runs + request.counts_as_run)
         done = publish(warehouse, replace(plan, ledger=counted), inbox, self._step)
         self.publications.append(done)
         self.erased += inbox.erasures

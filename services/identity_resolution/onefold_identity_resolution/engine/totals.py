@@ -53,7 +53,7 @@ def with_totals(
         counts.append(query(_SUCCESSION, retired=succession.retired, heirs=succession.heirs))
     totals = {(what, which): total for what, which, total in warehouse.rows(union_all(counts))}
     stored = {
-        name: table.model_copy(update={"rows": totals.get(("rows", table.number), 0)})
+        name: table.but(rows=totals.get(("rows", table.number), 0))
         for name, table in ledger.tables.items()
     }
     known, anonymous = (totals.get(("anonymous", kind), 0) for kind in (0, 1))

@@ -9,7 +9,6 @@ from onefold_common.contracts.checks import SourceIndex
 from onefold_common.contracts.columns import DataType
 from onefold_common.contracts.configuration import (
     Configuration,
-    IdentifierType,
     Rule,
     Table,
     TableField,
@@ -34,7 +33,7 @@ _NOT_COMPARABLE = ("json", "struct", "other")
 class FieldSource:
     table: StoredTable
     path: FieldPath
-    kind: IdentifierType | None
+    is_identifier: bool
     declared: DataType  # as the configuration has it: a text file's types drift
 
 
@@ -87,16 +86,15 @@ def registered(ledger: Ledger) -> Configuration:
         else table
         for table in ledger.configuration.tables
     )
-    configuration = ledger.configuration.model_copy(update={"tables": tables})
+    configuration = ledger.configuration.but(tables=tables)
     if configuration.user_model is None:
-        return configuration.model_copy(update={"user_model": fold_user_model(configuration)})
+        return configuration.but(user_model=fold_user_model(configuration))
     return configuration
 
 
 def resolve_model(ledger: Ledger, configuration: Configuration) -> list[ModelField]:
     """`configuration` is the registered one. Sources that are not copied yet are left out."""
     declared = SourceIndex(ledger.configuration)
-    kinds = {kind.name: kind for kind in configuration.identifier_types}
     model = []
     for field in configuration.user_model or ():
         sources = []
@@ -104,9 +102,9 @@ def resolve_model(ledger: Ledger, configuration: Configuration) -> list[ModelFie
             (table, name), (_, listed) = declared.split(source), declared.find(source)
             stored = ledger.tables.get(table)
             if stored and (path := find_field(stored.source.columns, name)):
-                kind = kinds.get(listed.identifier_type or "") if listed else None
+                is_identifier = bool(listed and listed.identifier_type)
                 data_type = listed.data_type if listed else None
-                sources.append(FieldSource(stored, path, kind, data_type or path.type))
+                sources.append(FieldSource(stored, path, is_identifier, data_type or path.type))
         model.append(ModelField(field.name, field.rule, tuple(sources)))
     return model
 
@@ -121,7 +119,9 @@ def users_table_name(model: list[ModelField]) -> str:
 
 
 def identifier_fields(model: list[ModelField]) -> tuple[str, ...]:
-    return tuple(f.name for f in model if f.rule != "list" and any(s.kind for s in f.sources))
+    return tuple(
+        f.name for f in model if f.rule != "list" and any(s.is_identifier for s in f.sources)
+    )
 
 
 def watched_fields(model: list[ModelField]) -> dict[str, list[str]]:
@@ -142,8 +142,5 @@ def _with_every_field(table: Table, stored: StoredTable) -> Table:
     found += [
         (field, path) for field in listed.values() if (path := find_field(columns, field.name))
     ]
-    typed = tuple(
-        field.model_copy(update={"data_type": path.type, "repeated": path.repeated})
-        for field, path in found
-    )
-    return table.model_copy(update={"fields": typed})
+    typed = tuple(field.but(data_type=path.type, repeated=path.repeated) for field, path in found)
+    return table.but(fields=typed)

@@ -33,6 +33,9 @@ _WINNERS = """
     SELECT bpp_user_id, @best FROM (SELECT *, @tops FROM _bpp_rows WHERE has_rivals)
     GROUP BY bpp_user_id"""
 
+_VOTES = "SELECT bpp_user_id, @place AS place, @value AS value FROM @rows AS r"
+_VOTES_OF_ITEMS = f"{_VOTES} CROSS JOIN UNNEST(held) AS _item"
+
 _POOLED = {
     "list": """SELECT bpp_user_id, ARRAY_AGG(value ORDER BY value) AS value
                FROM (SELECT DISTINCT bpp_user_id, value FROM @values) GROUP BY bpp_user_id""",
@@ -142,19 +145,11 @@ class UserTable:
         for place, source in enumerate(field.sources):
             held = source.path.value(ROW)
             if source.path.repeated:
-                text = "SELECT bpp_user_id, @place AS place, @item AS value FROM @rows AS r "
-                text += "CROSS JOIN UNNEST(held) AS _item"
+                text, value = _VOTES_OF_ITEMS, self._candidate(field, source, sql("_item"))
             else:
-                text = "SELECT bpp_user_id, @place AS place, held AS value FROM @rows AS r"
-                held = self._candidate(field, source, held)
-            branches.append(
-                query(
-                    text,
-                    place=place,
-                    item=self._candidate(field, source, sql("_item")),
-                    rows=self._rows(source.table, [named(held, "held")]),
-                )
-            )
+                text, value, held = _VOTES, sql("held"), self._candidate(field, source, held)
+            rows = self._rows(source.table, [named(held, "held")])
+            branches.append(query(text, place=place, value=value, rows=rows))
         values = query("SELECT * FROM @all WHERE value IS NOT NULL", all=union_all(branches))
         return query(_POOLED[field.rule], values=values)
 
@@ -171,14 +166,15 @@ class UserTable:
 
     def _candidate(self, field: ModelField, source: FieldSource, value: exp.Expr) -> exp.Expr:
         """What is no identifier, in a column of identifiers, does not win."""
-        reading, junk = Reading(source.table, self._kinds), None
-        for slot in reading.slots:
-            if slot.path.name == source.path.name and reading.in_pairs:
-                normal = self._kinds.normal(slot.kind, as_text(value, slot.path.type))
-                junk = sql("@normal IS NULL", normal=normal)
-            elif slot.path.name == source.path.name:
-                junk = sql(f"k.node_{slot.place} IS NULL")
-        return field.candidate(source, value, junk)
+        reading = Reading(source.table, self._kinds)
+        slot = next((s for s in reading.slots if s.path.name == source.path.name), None)
+        if slot is None:
+            return field.candidate(source, value, None)
+        if reading.in_pairs:
+            usable = self._kinds.normal(slot.kind, as_text(value, slot.path.type))
+        else:
+            usable = sql(f"k.node_{slot.place}")
+        return field.candidate(source, value, sql("@usable IS NULL", usable=usable))
 
 
 def _full_join(names: Sequence[str]) -> str:
