@@ -27,7 +27,7 @@ def fingerprint(
 
 def realigned(text: exp.Expr) -> exp.Expr:
     """DuckDB's hash often misses two changes eight bytes apart, but not at both alignments."""
-    return sql("SUBSTR(@text, 5)", text=text)
+    return sql("CONCAT('####', @text)", text=text)
 
 
 def node(type_name: exp.Expr | str, comparable: exp.Expr, salt: int) -> exp.Expr:
@@ -55,4 +55,4 @@ def erasure_digest(comparable: exp.Expr) -> exp.Expr:
 
 def probe() -> exp.Expr:
     """Changes if the engine's hash does."""
-    return fingerprint([], [1, "short", "a value that is too long to be inlined"])
+    return fingerprint([sql("'a value that is too long to be inlined'")], [1, "short"])

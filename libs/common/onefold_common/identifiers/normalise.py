@@ -21,8 +21,8 @@ _ADDRESS = r"[^@\s,;<>]+@[^@\s,;<>]+\.[^@\s,;<>.]+"
 _TEXT = r"""
     CASE WHEN @plainly_usual THEN @text
          WHEN @text IS NULL THEN NULL
-         WHEN NOT REGEXP_CONTAINS(@text, @unusual) THEN @text
          WHEN REGEXP_CONTAINS(@text, @junk) THEN NULL
+         WHEN NOT REGEXP_CONTAINS(@text, @unusual) THEN @text
          WHEN REGEXP_CONTAINS(@text, @digest) THEN @usable_digest
          WHEN REGEXP_CONTAINS(@text, @uuid) THEN LOWER(@trimmed)
          WHEN REGEXP_CONTAINS(@text, @whole_float) THEN REGEXP_REPLACE(@trimmed, r"^'|\.0+$", '')
@@ -91,7 +91,7 @@ def normalised(
     return sql(
         _TEXT,
         plainly_usual=built_in and sql(_PLAINLY_USUAL, text=text),
-        unusual=_whole(f"{junk}|{_DIGEST}|{_UUID}|{_WHOLE_FLOAT}|(?s:{_SPACE}.*|.*{_SPACE})"),
+        unusual=_whole(f"{_DIGEST}|{_UUID}|{_WHOLE_FLOAT}|(?s:{_SPACE}.*|.*{_SPACE})"),
         uuid=_padded(_UUID),
         whole_float=_padded(_WHOLE_FLOAT),
         **parts,
