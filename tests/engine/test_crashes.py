@@ -14,13 +14,14 @@ KILLED = """
 import itertools, os, signal, sys
 from onefold.main import run
 from onefold_common.warehouse.duckdb import DuckDBWarehouse
+from onefold_common.warehouse.duckdb_session import Session
 
-execute, seen = DuckDBWarehouse._run, itertools.count()
+execute, seen = Session.run, itertools.count()
 def dying(self, statement):
     if sys.argv[1] in (str(next(seen)), statement):
         os.kill(os.getpid(), signal.SIGKILL)
     return execute(self, statement)
-DuckDBWarehouse._run = dying
+Session.run = dying
 DuckDBWarehouse.close = lambda self: os.kill(os.getpid(), signal.SIGKILL)
 run(sys.argv[2:])
 """
@@ -77,9 +78,9 @@ def test_a_killed_run_leaves_a_whole_state_and_the_next_finishes_it(waiting, mom
 
 def test_a_run_killed_while_the_file_grows(waiting):
     bench, before, after = waiting
-    log = bench.target.with_suffix(".duckdb.wal")
+    size = bench.target.stat().st_size
     with subprocess.Popen([sys.executable, "-c", COMMAND, *arguments(bench)]) as process:
-        while process.poll() is None and not (log.exists() and log.stat().st_size):
+        while process.poll() is None and bench.target.stat().st_size == size:
             time.sleep(0.0005)
         process.kill()
     assert state(bench) in (before, after)

@@ -73,6 +73,11 @@ class Kinds:
     def normal(self, kind: IdentifierType, text: exp.Expr) -> exp.Expr:
         return normalised(text, kind.format, self._region, kind.junk_values, kind.junk_patterns)
 
+    def warm_up(self) -> None:
+        """Load and parse now what `normal` will need."""
+        for kind in {kind.format: kind for kind in self.types.values()}.values():
+            self.normal(kind, exp.null())
+
     def comparable(self) -> exp.Expr:
         """Of the columns `type` and `value`."""
         return self.pick(lambda kind: comparable(sql("value"), kind.format))

@@ -1,26 +1,28 @@
 """The warehouse protocol on DuckDB."""
 
-import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import duckdb
 from sqlglot import exp
 
 from onefold_common.contracts.columns import Column
-from onefold_common.errors import BadInput, Cancelled, Outage
-from onefold_common.warehouse.duckdb_columns import relation_columns
+from onefold_common.errors import BadInput, Outage
 from onefold_common.warehouse.duckdb_dialect import render
 from onefold_common.warehouse.duckdb_errors import explained
 from onefold_common.warehouse.duckdb_file import connected
-from onefold_common.warehouse.local.source import open_source
+from onefold_common.warehouse.duckdb_packs import parquet_files
+from onefold_common.warehouse.duckdb_session import Session
+from onefold_common.warehouse.duckdb_tables import Tables, columns_in
+from onefold_common.warehouse.local.source import is_small, open_source
 from onefold_common.warehouse.protocol import Change, Layout, Row, Source
-from onefold_common.warehouse.sql import identifier
+from onefold_common.warehouse.sql import identifier, query
 
-_MARK = "Made by onefold"
 _NO_ROWS = exp.Limit(expression=exp.Literal.number(0))
+# A small file is read by one thread. Once it is in memory, all can store it.
+_SPREAD = "WITH _bpp_read AS MATERIALIZED ({}) FROM _bpp_read"
 _MANY_ROWS = 2_000_000
 _STREAM_BATCH = 10_000
 
@@ -37,16 +39,24 @@ class DuckDBWarehouse:
             raise BadInput("The source cannot be the target too.", "Name another file.")
         self._source_path, self._root = source, root
         self._resources = ExitStack()
-        self._connection, self._file = self._resources.enter_context(connected(target))
-        self._cancelled = threading.Event()
+        self._is_small = small = bool(
+            source and target and not target.exists() and is_small(source)
+        )
+        connection, self._file = self._resources.enter_context(connected(target, small=small))
+        self._session = Session(connection)
+        self._source: Source | None = None
+        self._tables: Tables | None = None  # while a transaction lasts
         self._scratch_count = 0
-        self._in_transaction = self._is_writer = self._is_large = False
+        self._is_writer = self._is_large = False
 
-    @cached_property
+    @property
     def source(self) -> Source:
         if self._source_path is None:
             raise BadInput("No source was named.")
-        return open_source(self._source_path, self._connection, self._root)
+        self._session.settle()  # it uses the connection too
+        if self._source is None:
+            self._source = open_source(self._source_path, self._session.connection, self._root)
+        return self._source
 
     def external(self, name: str) -> exp.Table:
         return exp.Table(this=identifier(name), db=identifier("main"))
@@ -55,32 +65,39 @@ class DuckDBWarehouse:
         return exp.Table(this=identifier(name), db=identifier(self._file.schema))
 
     def columns(self, table: exp.Table) -> tuple[Column, ...] | None:
-        with self._explaining():
-            try:
-                return relation_columns(self._connection.sql(f"FROM {render(table)}"))
-            except (duckdb.CatalogException, duckdb.BinderException):
-                return None
+        self._session.settle()
+        if self._tables and table.db != "temp" and self._tables.kind(table) is None:
+            return None  # DuckDB's own error is slow: it looks for similar names
+        return columns_in(self._session, table)
 
     def estimate(self, query: exp.Query) -> int | None:
         return 0
 
     def rows(self, query: exp.Query, *, max_bytes: int | None = None) -> list[Row]:
-        return self._run(render(query))
+        return self._ask(render(query))
+
+    def forbid(self, query: exp.Query, fault: Exception) -> None:
+        def look(text: str) -> None:
+            if self._session.run(text):
+                raise fault
+
+        self._session.queue(partial(look, render(query)))
 
     def stream(self, query: exp.Query) -> Iterator[Row]:
-        with self._explaining():
-            result = self._connection.execute(render(query))
+        self._session.settle()
+        with self._session.explaining():
+            result = self._session.connection.execute(render(query))
             while batch := result.fetchmany(_STREAM_BATCH):
                 yield from batch
 
     def contents(self, table: exp.Table, limit: int | None = None) -> list[Row]:
-        return self._run(f"FROM {render(table)} LIMIT {limit or 'ALL'}")
+        return self._ask(f"FROM {render(table)} LIMIT {limit or 'ALL'}")
 
     def store(self, name: str, query: exp.Query, *, max_bytes: int | None = None) -> exp.Table:
         self._scratch_count += 1
         table = exp.Table(this=identifier(f"{name}_{self._scratch_count}"), db=identifier("temp"))
-        self._run(f"CREATE TEMP TABLE {render(table.this)} AS {render(query)}")
-        self._shed_cache()
+        self._tell(f"CREATE TEMP TABLE {render(table.this)} AS {render(query)}")
+        self._session.queue(self._shed_cache)
         return table
 
     def step(self, name: str, query: exp.Query) -> exp.Table:
@@ -91,21 +108,17 @@ class DuckDBWarehouse:
 
     def discard(self, *scratch: exp.Table) -> None:
         for table in scratch:
-            if self._in_transaction and self._is_large:
-                # A dropped table is held until COMMIT, but a dropped column is freed at once.
-                for column in (self.columns(table) or ())[:-1]:
-                    self._run(f"ALTER TABLE {render(table)} DROP {render(identifier(column.name))}")
-            self._run(f"DROP TABLE IF EXISTS {render(table)}")
+            self._session.queue(partial(self._free, table))
 
     def prepare(self) -> None:
-        self._run(f"CREATE SCHEMA IF NOT EXISTS {self._file.schema}")
+        self._tell(f"CREATE SCHEMA IF NOT EXISTS {self._file.schema}")
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         with ExitStack() as held:
             if not self._is_writer:
                 while not self._file.writer.acquire(timeout=0.1):
-                    self._check()
+                    self._session.check()
                 held.callback(self._file.writer.release)
                 held.callback(setattr, self, "_is_writer", False)
                 self._is_writer = True
@@ -113,49 +126,51 @@ class DuckDBWarehouse:
                 yield
 
     def append_all(self, additions: Sequence[tuple[exp.Table, exp.Query, Layout]]) -> None:
-        with self._transaction():
-            for table, query, layout in additions:
-                rows = render(query)
-                self._make_room(table, rows, layout)
-                if query.args.get("limit") != _NO_ROWS:
-                    ((added,),) = self._run(f"INSERT INTO {render(table)} BY NAME ({rows})")
-                    self._is_large |= added > _MANY_ROWS
+        def append(table: exp.Table, rows: str, layout: Layout, files: str | None) -> None:
+            self._is_large |= tables.append(table, rows, layout, files) > _MANY_ROWS
+
+        with self._transaction() as tables:
+            for table, rows, layout in additions:
+                if rows.args.get("limit") == _NO_ROWS:
+                    work = partial(tables.make_room, table, render(rows), layout.varied)
+                else:
+                    files = parquet_files(rows) if layout.bulk else None
+                    text = _SPREAD.format(render(rows)) if self._is_small else render(rows)
+                    work = partial(append, table, text, layout, files)
+                self._session.queue(work)
 
     def define_views(self, views: Sequence[tuple[exp.Table, exp.Query]]) -> None:
-        with self._transaction():
-            for view, query in views:
-                if self._kind(view) not in (None, "VIEW"):
-                    raise _foreign(view)
-                self._run(f"""CREATE OR REPLACE VIEW {render(view)} AS {render(query)};
-                              COMMENT ON VIEW {render(view)} IS '{_MARK}'""")
+        with self._transaction() as tables:
+            for view, rows in views:
+                self._session.queue(partial(tables.define, view, render(rows)))
 
     def drop(self, *relations: exp.Table) -> None:
         for relation in relations:
-            if (kind := self._kind(relation)) in ("TABLE", "VIEW"):
-                self._run(f"DROP {kind} {render(relation)}")
+            with self._transaction() as tables:
+                self._session.queue(partial(tables.drop, relation))
 
     def publish(self, changes: Sequence[Change], *, only_if: exp.Query | None = None) -> None:
-        with self._transaction():
-            if only_if is not None and self.rows(only_if) != [(True,)]:
-                raise Outage("Another run changed the target meanwhile.", "Run again.")
+        with self._transaction() as tables:
+            if only_if is not None:
+                self.forbid(
+                    query("SELECT 1 WHERE @holds IS NOT TRUE", holds=only_if),
+                    Outage("Another run changed the target meanwhile.", "Run again."),
+                )
             for change in changes:
-                table, added = render(change.table), change.add
+                added = change.add
                 if added and change.remove and _reads(added, change.table):
                     added = exp.select("*").from_(self.store("added", added))
                 if change.remove is not None:
-                    self._run(f"DELETE FROM {table} WHERE {render(change.remove)}")
+                    self._session.queue(partial(tables.delete, change.table, render(change.remove)))
                 if added is not None:
-                    self._run(f"INSERT INTO {table} BY NAME ({render(added)})")
-                    self._shed_cache()
+                    self._session.queue(partial(tables.insert, change.table, render(added)))
 
     def purge(self) -> None:
-        self._run(f"CREATE TABLE IF NOT EXISTS {self._file.purge_mark} (due BOOLEAN)")
+        self._tell(f"CREATE TABLE IF NOT EXISTS {self._file.purge_mark} (due BOOLEAN)")
         self._file.written = True
 
     def cancel(self) -> None:
-        self._cancelled.set()
-        with suppress(duckdb.Error):  # already closed
-            self._connection.interrupt()
+        self._session.cancel()
 
     def close(self) -> None:
         try:
@@ -163,87 +178,38 @@ class DuckDBWarehouse:
         except duckdb.Error as error:
             raise explained(error) from None
 
-    def _run(self, statement: str) -> list[Row]:
-        with self._explaining():
-            return self._connection.execute(statement).fetchall()
+    def _ask(self, statement: str) -> list[Row]:
+        self._session.settle()
+        return self._session.run(statement)
+
+    def _tell(self, statement: str) -> None:
+        self._session.queue(partial(self._session.run, statement))
+
+    def _free(self, scratch: exp.Table) -> None:
+        name = render(scratch)
+        if not self._session.in_transaction:
+            self._session.run(f"DROP TABLE IF EXISTS {name}")
+        elif self._is_large:
+            # A dropped table is held until COMMIT, but a dropped column is freed at once.
+            for column in (columns_in(self._session, scratch) or ())[:-1]:
+                self._session.run(f"ALTER TABLE {name} DROP {render(identifier(column.name))}")
 
     def _shed_cache(self) -> None:
         if self._is_writer and self._is_large:
-            with self._explaining():
-                self._file.shed_cache(self._connection)
-
-    def _check(self) -> None:
-        if self._cancelled.is_set():
-            raise Cancelled("The work was cancelled.")
+            self._file.shed_cache(self._session.connection)
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
-        self._check()
-        try:
-            yield
-        except duckdb.Error as error:
-            raise explained(error) from None
-
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        if self._in_transaction:
-            yield
+    def _transaction(self) -> Iterator[Tables]:
+        if self._tables:
+            yield self._tables
             return
-        self._run("BEGIN")
-        self._in_transaction = self._file.written = True
+        self._tables, self._file.written = Tables(self._session, self._file.schema), True
         try:
-            yield
-            self._run("COMMIT")
-        except BaseException:
-            with suppress(duckdb.Error):  # a failed COMMIT has already rolled back
-                self._connection.execute("ROLLBACK")
-            raise
+            with self._session.transaction():
+                yield self._tables
         finally:
-            self._in_transaction = False
-
-    def _kind(self, relation: exp.Table) -> str | None:
-        """TABLE or VIEW if onefold made it, FOREIGN if someone else did."""
-        with self._explaining():
-            found = self._connection.execute(
-                """SELECT IF(comment = $mark, kind, 'FOREIGN')
-                   FROM (SELECT 'TABLE' AS kind, table_name AS name, schema_name, database_name,
-                                comment FROM duckdb_tables()
-                         UNION ALL SELECT 'VIEW', view_name, schema_name, database_name, comment
-                         FROM duckdb_views())
-                   WHERE database_name = current_database() AND schema_name = $schema
-                     AND lower(name) = lower($name)""",
-                {"mark": _MARK, "schema": relation.db, "name": relation.name},
-            ).fetchall()
-        return str(found[0][0]) if found else None
-
-    def _make_room(self, table: exp.Table, rows: str, layout: Layout) -> None:
-        """Create the table, or the columns that it lacks."""
-        with self._explaining():
-            shape = relation_columns(self._connection.sql(rows))
-        wanted = {column.name: f"{render(identifier(column.name))} {column.native_type}"
-                  for column in shape}  # fmt: skip
-        name, present = render(table), self.columns(table)
-        if present is None:
-            columns = ", ".join(
-                spelled + " USING COMPRESSION uncompressed" * (column in layout.varied)
-                for column, spelled in wanted.items()
-            )
-            self._run(f"CREATE TABLE {name} ({columns}); COMMENT ON TABLE {name} IS '{_MARK}'")
-            return
-        if table.db != self._file.schema and self._kind(table) != "TABLE":
-            raise _foreign(table)
-        taken = {column.name.lower() for column in present}
-        for column, spelled in wanted.items():
-            if column.lower() not in taken:
-                self._run(f"ALTER TABLE {name} ADD COLUMN {spelled}")
+            self._tables = None
 
 
 def _reads(query: exp.Query, table: exp.Table) -> bool:
     return any((t.db, t.name) == (table.db, table.name) for t in query.find_all(exp.Table))
-
-
-def _foreign(relation: exp.Table) -> BadInput:
-    return BadInput(
-        f"The target already holds {relation.name}, which onefold did not make.",
-        "Rename it, or choose another target.",
-    )

@@ -5,7 +5,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,35 +13,35 @@ import duckdb
 from sqlglot import exp
 
 from onefold_common.errors import BadInput, Outage
+from onefold_common.warehouse.duckdb_instance import new_instance
+from onefold_common.warehouse.duckdb_packs import PIECE, forget_unused_values
+from onefold_common.warehouse.duckdb_session import Session
+from onefold_common.warehouse.sql import identifier
 
 LOCK_WAIT_SECONDS = 60.0
 
-# A database is named after its file, and no query can reach a schema of the same name.
-_SCHEMA = """
-    SELECT name, name = lower(current_database()) AS clashes
-    FROM (VALUES ('bpp_internal'), ('bpp_internal_tables')) AS t(name)
-    ORDER BY name NOT IN (SELECT schema_name FROM duckdb_schemas()
-                          WHERE database_name = current_database()),
-             clashes, name"""
+_TARGET = '"bpp/target"'  # no file, and no schema of onefold's, is named like this
+_SCHEMAS = ("bpp_internal", "bpp_internal_tables")
 
+# DuckDB appends a table of less than a row group three times over, and on one thread.
+_SMALL_ROW_GROUP = 32_768
+
+_QUIET = "SET enable_progress_bar = false"
 _LIMIT = "ONEFOLD_MEMORY_LIMIT"
 _CACHE_BYTES = 160 << 20
 _MEMORY = """
     SELECT sum(IF(tag = 'BASE_TABLE', memory_usage_bytes, 0)), sum(memory_usage_bytes)
     FROM duckdb_memory()"""
 
-_SESSION = """
-    SET enable_progress_bar = false; SET TimeZone = 'UTC';
-    SET disabled_compression_methods = 'fsst,zstd,rle,alprd'"""  # slow to try, and seldom chosen
-
 
 @dataclass
 class TargetFile:
     writer: threading.Lock = field(default_factory=threading.Lock)
     written: bool = False
-    schema: str = "bpp_internal"  # of onefold's own tables
+    schema: str = _SCHEMAS[0]  # of onefold's own tables
     _door: threading.Lock = field(default_factory=threading.Lock)
     _users: int = 0
+    _instance: duckdb.DuckDBPyConnection | None = None  # while it has users
     _made_here: bool = False
 
     @property
@@ -60,75 +60,95 @@ class TargetFile:
                     connection.execute(
                         f"SET memory_limit = '{total - cached + _CACHE_BYTES // 8}B'"
                     )
-                if limit := os.environ.get(_LIMIT):
-                    connection.execute("SET memory_limit = $limit", {"limit": limit})
-                else:
-                    connection.execute("RESET memory_limit")
+                _limit_memory(connection)
 
 
 _files: dict[Path, TargetFile] = {}
 
 
 @contextmanager
-def connected(path: Path | None) -> Iterator[tuple[duckdb.DuckDBPyConnection, TargetFile]]:
-    """A connection to the file, or to memory. A new file that nobody wrote to is not left."""
+def connected(
+    path: Path | None, *, small: bool = False
+) -> Iterator[tuple[duckdb.DuckDBPyConnection, TargetFile]]:
+    """A connection to the file, or to memory. A new file that nobody wrote to is not left.
+
+    `small` says that a new file will receive few rows.
+    """
     if path is None:
-        with (
-            tempfile.TemporaryDirectory(prefix="onefold-") as spill,
-            _connect(":memory:", temp_directory=spill) as connection,
-        ):
-            yield connection, TargetFile()
+        with tempfile.TemporaryDirectory(prefix="onefold-") as spill, _instance(spill) as instance:
+            yield instance, TargetFile()
         return
     path = path.resolve()
     file = _files.setdefault(path, TargetFile())
     with file._door:
-        connection, made = _wait_for(path)
-        file._made_here |= made
+        if file._instance is None:
+            file._instance = _opened(path, file, small)
+        instance = file._instance
+        connection = instance.cursor()
         file._users += 1
     try:
-        (file.schema, clashes), _ = connection.execute(_SCHEMA).fetchall()
-        if clashes:
-            raise BadInput(f"{path.name} is named like a schema inside it.", "Rename the file.")
+        connection.execute(f"{_QUIET}; USE {_TARGET}")
         yield connection, file
     finally:
-        with file._door:
+        with file._door, ExitStack() as closing:
             file._users -= 1
-            try:
-                if not file._users:
-                    _leave(connection, path, file)
-            finally:
-                connection.close()
+            if not file._users:
+                file._instance = None
+                closing.enter_context(instance)
+            closing.enter_context(connection)
+            if not file._users:
+                _leave(connection, path, file)
 
 
-def _connect(database: str, **options: str) -> duckdb.DuckDBPyConnection:
-    if limit := os.environ.get(_LIMIT):
-        options["memory_limit"] = limit
-    connection = duckdb.connect(
-        database,
-        config={
-            "autoinstall_known_extensions": False,
-            "preserve_insertion_order": False,
-            "enable_external_file_cache": False,  # each source file is read once
-            "write_buffer_row_group_count": 1,
-            # Memory handed back between two steps has to be faulted in again by the next.
-            "allocator_flush_threshold": "4GiB",
-            "allocator_bulk_deallocation_flush_threshold": "4GiB",
-            "python_enable_replacements": False,
-            **options,
-        },
-    )
-    connection.execute(_SESSION)
-    return connection
+def _instance(spill: str) -> duckdb.DuckDBPyConnection:
+    instance = new_instance()
+    instance.execute(f"{_QUIET}; SET temp_directory = {_quoted(spill)}")
+    if os.environ.get(_LIMIT):
+        _limit_memory(instance)
+    return instance
 
 
-def _wait_for(path: Path) -> tuple[duckdb.DuckDBPyConnection, bool]:
+def _limit_memory(connection: duckdb.DuckDBPyConnection) -> None:
+    limit = os.environ.get(_LIMIT)
+    try:
+        connection.execute(
+            f"SET memory_limit = {_quoted(limit)}" if limit else "RESET memory_limit"
+        )
+    except duckdb.ParserException:
+        raise BadInput(f"{_LIMIT} is not a size.", "Write it like 2GiB.") from None
+
+
+def _opened(path: Path, file: TargetFile, small: bool) -> duckdb.DuckDBPyConnection:
+    with ExitStack() as on_failure:
+        instance = on_failure.enter_context(_instance(f"{path}.tmp"))
+        file._made_here = _wait_for(instance, path, small)
+        file.schema = _own_schema(instance, path, is_new=file._made_here)
+        on_failure.pop_all()
+    return instance
+
+
+def _own_schema(connection: duckdb.DuckDBPyConnection, path: Path, *, is_new: bool) -> str:
+    """A reader's database is named after its file, and hides a schema of the same name."""
+    listing = f"SELECT schema_name FROM duckdb_schemas() WHERE database_name = '{_TARGET[1:-1]}'"
+    present = [] if is_new else connection.execute(listing).fetchall()
+    hidden = path.name.lstrip(".").partition(".")[0].lower()
+    schema = min(_SCHEMAS, key=lambda name: ((name,) not in present, name == hidden))
+    if schema == hidden:
+        raise BadInput(f"{path.name} is named like a schema inside it.", "Rename the file.")
+    return schema
+
+
+def _wait_for(instance: duckdb.DuckDBPyConnection, path: Path, small: bool) -> bool:
+    """Attach the file. Returns whether it had to be made."""
     if path.is_file() and not path.stat().st_size:  # as `mktemp` leaves it
         path.unlink(missing_ok=True)
     deadline = time.monotonic() + LOCK_WAIT_SECONDS
     while True:
         try:
-            made = not path.exists() and _create(path)
-            return _connect(str(path)), made
+            made = not path.exists() and _create(instance, path)
+            options = "TYPE duckdb" + f", ROW_GROUP_SIZE {_SMALL_ROW_GROUP}" * (made and small)
+            instance.execute(f"ATTACH {_quoted(path)} AS {_TARGET} ({options})")
+            return made
         except (duckdb.Error, OSError) as error:
             if "Could not set lock" not in str(error):
                 raise _unusable(path, error) from None
@@ -139,11 +159,15 @@ def _wait_for(path: Path) -> tuple[duckdb.DuckDBPyConnection, bool]:
             time.sleep(0.02)
 
 
-def _create(path: Path) -> bool:
+def _quoted(text: object) -> str:
+    return exp.Literal.string(str(text)).sql("duckdb")
+
+
+def _create(connection: duckdb.DuckDBPyConnection, path: Path) -> bool:
     """Put an empty database there in one step: a kill must not leave half a header."""
     with tempfile.TemporaryDirectory(prefix=".onefold-", dir=path.parent) as folder:
         empty = Path(folder, "empty.duckdb")
-        duckdb.connect(empty).close()
+        connection.execute(f"ATTACH {_quoted(empty)} AS blank; DETACH blank")
         try:
             path.hardlink_to(empty)
         except FileExistsError:
@@ -154,8 +178,6 @@ def _create(path: Path) -> bool:
 
 
 def _unusable(path: Path, error: Exception) -> BadInput:
-    if "memory" in str(error).lower():
-        return BadInput("ONEFOLD_MEMORY_LIMIT is not a size.", "Write it like 2GiB.")
     if not path.parent.is_dir():
         return BadInput(f"The folder {path.parent} does not exist.")
     if not path.exists() or not os.access(path, os.R_OK | os.W_OK):
@@ -176,6 +198,9 @@ def _leave(connection: duckdb.DuckDBPyConnection, path: Path, file: TargetFile) 
     if made_here and not relations:
         path.unlink()
     elif (file.purge_mark,) in relations:
+        for schema, _, name in (relation.partition(".") for (relation,) in relations):
+            if schema == file.schema and PIECE.fullmatch(name):
+                forget_unused_values(Session(connection), f"{schema}.{identifier(name).sql()}")
         _rewrite(connection, path, file.purge_mark)
 
 
@@ -183,12 +208,10 @@ def _rewrite(connection: duckdb.DuckDBPyConnection, path: Path, mark: str) -> No
     """DuckDB only marks deleted rows. Their bytes go when the file is written anew."""
     clean = path.with_name(f"{path.name}.rewriting")
     clean.unlink(missing_ok=True)
-    ((name,),) = connection.execute("SELECT current_database()").fetchall()
-    # A database is named after its file, so no target's name holds a slash.
     connection.execute(f"""
         CHECKPOINT;
-        ATTACH {exp.Literal.string(str(clean)).sql("duckdb")} AS "bpp/clean";
-        COPY FROM DATABASE {exp.to_identifier(name, quoted=True).sql("duckdb")} TO "bpp/clean";
+        ATTACH {_quoted(clean)} AS "bpp/clean";
+        COPY FROM DATABASE {_TARGET} TO "bpp/clean";
         DROP TABLE "bpp/clean".{mark};
         DETACH "bpp/clean";""")
     clean.chmod(path.stat().st_mode)

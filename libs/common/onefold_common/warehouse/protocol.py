@@ -1,4 +1,7 @@
-"""What onefold asks of a warehouse. Every query is a GoogleSQL syntax tree; every call blocks."""
+"""What onefold asks of a warehouse. Every query is a GoogleSQL syntax tree; every call blocks.
+
+Inside `writing`, a call that gives back no rows may return early, and a later call raise its error.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -52,6 +55,7 @@ class Layout:
     cluster_by: tuple[str, ...] = ()
     derived_from: tuple[str, ...] = ()  # source tables whose values it holds
     varied: tuple[str, ...] = ()  # columns that seldom repeat a value: not worth compressing
+    bulk: bool = False  # so many rows at once that it pays to look at them first
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,9 @@ class Warehouse(Protocol):
 
     def rows(self, query: exp.Query, *, max_bytes: int | None = None) -> list[Row]:
         """A small result. With `max_bytes`, estimates first and may raise OverBudget."""
+
+    def forbid(self, query: exp.Query, fault: Exception) -> None:
+        """Raise `fault` if the query has a row."""
 
     def stream(self, query: exp.Query) -> Iterator[Row]:
         """A result too large to hold at once."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import sqlglot
 from sqlglot import exp
@@ -11,9 +11,14 @@ Scalar = str | int | float | bool | datetime | None
 Filling = exp.Expr | Scalar | Sequence[exp.Expr | Scalar]
 
 
+@cache
+def _googlesql() -> sqlglot.Dialect:
+    return sqlglot.Dialect.get_or_raise("bigquery")
+
+
 @lru_cache(maxsize=1024)
 def _parsed(text: str) -> exp.Expr:
-    return sqlglot.parse_one(text, dialect="bigquery")
+    return sqlglot.parse_one(text, dialect=_googlesql())
 
 
 def sql(text: str, /, **fillings: Filling) -> exp.Expr:

@@ -7,7 +7,7 @@ import hashlib
 import time
 from bisect import bisect
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from sqlglot import exp
@@ -24,6 +24,7 @@ from onefold_common.warehouse.protocol import LOAD_COLUMN, Layout, Warehouse
 from onefold_common.warehouse.sql import column, named, query, sql
 
 FIRST_DAYS = timedelta(days=7)
+BULK_ROWS = 500_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -158,7 +159,10 @@ def additions(
             key=column(KEY_COLUMN, ROW),
             erased=erased_keys,
         )
-    return warehouse.internal(change.stored.copy_name), rows, _layout(reading, is_large)
+    expected = (source.rows or 0) * len(change.added) // max(len(source.parts), 1)
+    bulk = expected > BULK_ROWS and not (window or erased_keys)
+    layout = replace(_layout(reading, is_large), bulk=bulk)
+    return warehouse.internal(change.stored.copy_name), rows, layout
 
 
 def _gaps(kept: list[int], removed: Sequence[int], floor: int) -> tuple[tuple[int, int], ...]:

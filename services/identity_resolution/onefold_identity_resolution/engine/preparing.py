@@ -29,6 +29,9 @@ _LARGE_SHARE = 0.25
 
 _NAMED = "SELECT r.node FROM @inbox AS r UNION ALL SELECT v.node FROM @verdicts AS v WHERE v.is_new"
 
+_REPEATED_KEYS = """
+    SELECT COUNT(*) FROM @fresh AS l WHERE leads HAVING COUNT(*) > COUNT(DISTINCT key)"""
+
 _Surrounded = tuple[Scope, exp.Query, exp.Table | exp.Query]  # with its walls and verdicts
 
 
@@ -104,18 +107,21 @@ def prepare(
 
 def _inspect(scope: Scope, plan: Plan) -> bool:
     """Whether the change is large. Raises HashCollision if one key stands for two combinations."""
+    if scope.superseded is None:
+        scope.warehouse.forbid(query(_REPEATED_KEYS, fresh=scope.fresh.relation), HashCollision())
+        return True
     slots = range(scope.fresh.width)
     differs = " OR ".join(f"n.tag_{slot} <> o.tag_{slot}" for slot in slots)
     first = [f"COALESCE({', '.join(f'{row}.tag_{slot}' for slot in slots)})" for row in "no"]
-    clashes = f"""(SELECT COUNT(*) FROM @fresh AS n JOIN @old AS o ON o.key = n.key
-                   WHERE n.leads AND o.leads AND n.source NOT IN (@relinked)
-                     AND ({differs} OR {first[0]} <> {first[1]}))"""
-    ((links, repeats, stored, changed),) = scope.warehouse.rows(
+    ((links, stored, repeats, changed),) = scope.warehouse.rows(
         query(
-            f"""SELECT COUNT(*), COUNT(*) - COUNT(DISTINCT key),
-                       (SELECT COUNT(*) FROM @stored AS s), {clashes if scope.superseded else 0}
-                FROM @fresh AS l WHERE leads""",
+            f"""SELECT (SELECT COUNT(*) FROM @fresh AS l WHERE leads),
+                       (SELECT COUNT(*) FROM @stored AS s), @repeated, COUNT(*)
+                FROM @fresh AS n JOIN @old AS o ON o.key = n.key
+                WHERE n.leads AND o.leads AND n.source NOT IN (@relinked)
+                  AND ({differs} OR {first[0]} <> {first[1]})""",
             fresh=scope.fresh.relation,
+            repeated=query(_REPEATED_KEYS, fresh=scope.fresh.relation),
             stored=scope.stored.relation,
             old=scope.old().relation,
             relinked=[change.stored.number for change in plan.changes if change.relink] or [-1],

@@ -60,6 +60,8 @@ def publish(
     warehouse.prepare()
     try:
         changes = _copy(warehouse, plan)
+        if plan.touches_rows:
+            Kinds(plan.ledger).warm_up()  # while the warehouse copies
         plan = with_counts(warehouse, plan)
     except BadInput as error:
         raise CopyFailed(error, plan.changes) from None

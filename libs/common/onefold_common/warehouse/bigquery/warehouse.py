@@ -75,6 +75,10 @@ class BigQueryWarehouse:
     def rows(self, query: exp.Query, *, max_bytes: int | None = None) -> list[Row]:
         return list(self._jobs.rows(self._admitted(query, max_bytes), "read", max_bytes))
 
+    def forbid(self, query: exp.Query, fault: Exception) -> None:
+        if self.rows(query):
+            raise fault
+
     def stream(self, query: exp.Query) -> Iterator[Row]:
         return self._jobs.rows(self._admitted(query), "stream")
 

@@ -1,6 +1,7 @@
 """Opens a local path as a source."""
 
 import os
+from itertools import accumulate
 from pathlib import Path
 
 import duckdb
@@ -10,6 +11,16 @@ from onefold_common.warehouse.local.database import DatabaseSource
 from onefold_common.warehouse.local.folder import FolderSource
 from onefold_common.warehouse.local.listing import DATABASE_SUFFIXES, inside
 from onefold_common.warehouse.protocol import Source
+
+_SMALL_BYTES = 16 << 20
+
+
+def is_small(path: Path) -> bool:
+    files = (file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
+    try:
+        return all(size < _SMALL_BYTES for size in accumulate(f.stat().st_size for f in files))
+    except OSError:  # opening it will say why
+        return False
 
 
 def open_source(

@@ -1,0 +1,150 @@
+"""The tables and views of a DuckDB target, for the length of one transaction."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import count
+
+import duckdb
+from sqlglot import exp
+
+from onefold_common.contracts.columns import Column
+from onefold_common.errors import BadInput
+from onefold_common.warehouse.duckdb_columns import relation_columns
+from onefold_common.warehouse.duckdb_dialect import render
+from onefold_common.warehouse.duckdb_packs import PIECE, encoded
+from onefold_common.warehouse.duckdb_session import Session
+from onefold_common.warehouse.protocol import Layout
+from onefold_common.warehouse.sql import identifier
+
+_MARK = "Made by onefold"
+_KINDS = f"""
+    SELECT schema_name, name, IF(comment = '{_MARK}', kind, 'FOREIGN')
+    FROM (SELECT 'TABLE' AS kind, table_name AS name, schema_name, database_name, comment
+          FROM duckdb_tables()
+          UNION ALL
+          SELECT 'VIEW', view_name, schema_name, database_name, comment FROM duckdb_views())
+    WHERE database_name = current_database()"""
+
+
+def columns_in(session: Session, table: exp.Table) -> tuple[Column, ...] | None:
+    with session.explaining():
+        try:
+            return relation_columns(session.connection.sql(f"FROM {render(table)}"))
+        except (duckdb.CatalogException, duckdb.BinderException):
+            return None
+
+
+class Tables:
+    """A table with packs is a view over its pieces: the plain `name/0`, and `name/1`, ..."""
+
+    def __init__(self, session: Session, schema: str) -> None:
+        self._session = session
+        self._run = session.run
+        self._schema = schema
+
+    def kind(self, relation: exp.Table) -> str | None:
+        """TABLE or VIEW if onefold made it, FOREIGN if someone else did."""
+        return self._kinds.get(_key(relation))
+
+    def append(self, table: exp.Table, rows: str, layout: Layout, files: str | None) -> int:
+        """`files` are the Parquet files of a bulk load."""
+        pieces = self._pieces(table)
+        self.make_room(table, rows, layout.varied)
+        into = pieces[0] if pieces else table
+        if files and (packed := encoded(self._session, rows, files, layout.varied)):
+            rows, types, codes = packed
+            if not pieces:
+                self._run(f"ALTER TABLE {render(table)} RENAME TO {render(_piece(table, 0).this)}")
+                self._kinds[_key(_piece(table, 0))] = self._kinds.pop(_key(table))
+            into = next(p for number in count(1) if not self.kind(p := _piece(table, number)))
+            self._create_table(into, types, (*layout.varied, *codes))
+            self._unite(table)
+        ((added,),) = self._run(f"INSERT INTO {render(into)} BY NAME ({rows})")
+        return int(added)
+
+    def make_room(self, table: exp.Table, rows: str, uncompressed: Sequence[str]) -> None:
+        """Create the table, or the columns that it lacks."""
+        if pieces := self._pieces(table):
+            self.make_room(pieces[0], rows, uncompressed)
+            self._unite(table)
+            return
+        shape = relation_columns(self._session.connection.sql(rows))
+        types = {column.name: column.native_type for column in shape}
+        if self.kind(table) is None:
+            self._create_table(table, types, uncompressed)
+            return
+        if table.db != self._schema and self.kind(table) != "TABLE":
+            raise _foreign(table)
+        taken = {column.name.lower() for column in columns_in(self._session, table) or ()}
+        for name, kind in types.items():
+            if name.lower() not in taken:
+                self._run(f"ALTER TABLE {render(table)} ADD {render(identifier(name))} {kind}")
+
+    def insert(self, table: exp.Table, rows: str) -> None:
+        into, *_ = self._pieces(table) or [table]
+        self._run(f"INSERT INTO {render(into)} BY NAME ({rows})")
+
+    def delete(self, table: exp.Table, test: str) -> None:
+        plain, *packs = self._pieces(table) or [table]
+        self._run(f"DELETE FROM {render(plain)} WHERE {test}")
+        for pack in packs:
+            if self._run(f"SELECT 1 FROM {render(pack)} WHERE ({test}) IS NOT TRUE LIMIT 1"):
+                self._run(f"DELETE FROM {render(pack)} WHERE {test}")
+            else:
+                self.drop(pack)
+                self._unite(table)
+
+    def define(self, view: exp.Table, rows: str) -> None:
+        if self.kind(view) not in (None, "VIEW"):
+            raise _foreign(view)
+        self._create("VIEW", view, f"AS {rows}")
+
+    def drop(self, relation: exp.Table) -> None:
+        if self.kind(relation) in ("TABLE", "VIEW"):
+            for each in (relation, *self._pieces(relation)):
+                self._run(f"DROP {self._kinds.pop(_key(each))} {render(each)}")
+
+    @cached_property
+    def _kinds(self) -> dict[tuple[str, str], str]:
+        return {(schema, name.lower()): kind for schema, name, kind in self._run(_KINDS)}
+
+    def _create_table(self, table: exp.Table, types: dict[str, str], plain: Sequence[str]) -> None:
+        columns = ", ".join(
+            f"{render(identifier(name))} {kind}"
+            + " USING COMPRESSION uncompressed" * (name in plain)
+            for name, kind in types.items()
+        )
+        self._create("TABLE", table, f"({columns})")
+
+    def _create(self, kind: str, relation: exp.Table, definition: str) -> None:
+        name = f"{kind} {render(relation)}"
+        verb = "CREATE OR REPLACE" if self.kind(relation) else "CREATE"
+        self._run(f"{verb} {name} {definition}; COMMENT ON {name} IS '{_MARK}'")
+        self._kinds[_key(relation)] = kind
+
+    def _pieces(self, table: exp.Table) -> list[exp.Table]:
+        if not self.kind(_piece(table, 0)):
+            return []
+        found = (PIECE.fullmatch(name) for schema, name in self._kinds if schema == table.db)
+        numbers = sorted(int(m[2]) for m in found if m and m[1] == table.name.lower())
+        return [_piece(table, number) for number in numbers]
+
+    def _unite(self, table: exp.Table) -> None:
+        """Beside the plain piece's text, an ENUM is read as text."""
+        pieces = (f"FROM {render(piece)}" for piece in self._pieces(table))
+        self.define(table, " UNION ALL BY NAME ".join(pieces))
+
+
+def _key(relation: exp.Table) -> tuple[str, str]:
+    return relation.db, relation.name.lower()
+
+
+def _piece(table: exp.Table, number: int) -> exp.Table:
+    return exp.Table(this=identifier(f"{table.name}/{number}"), db=identifier(table.db))
+
+
+def _foreign(relation: exp.Table) -> BadInput:
+    return BadInput(
+        f"The target already holds {relation.name}, which onefold did not make.",
+        "Rename it, or choose another target.",
+    )
