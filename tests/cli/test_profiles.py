@@ -1,5 +1,6 @@
 import pytest
 
+from onefold.command_line import COMMANDS, parse
 from tests.cli.conftest import select
 
 ANNA = "email=ANNA@example.com"
@@ -74,3 +75,32 @@ def test_an_erased_person_stays_erased(onefold, shop, target):
     assert b"anna@example" not in (shop.parent / target).read_bytes().lower()
     onefold("reconcile", shop, "--out", target, "--full")
     assert set(profiles_of_orders(target)) == {"C", "D"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("set-aside T --limit anna", "--limit: must be a whole number"),
+        ("set-aside T --offset -1", "--offset: must be a whole number"),
+        ("erase T code=C --json=anna", "--json"),
+        ("erase T code=C --mail=anna", "no option --mail."),
+        ("erase T", "required: IDENTIFIER"),
+    ],
+)
+def test_a_wrong_argument_is_named_but_its_value_is_not(onefold, arguments, cause):
+    result = onefold(*arguments.split())
+    assert (result.status, cause in result.err, "anna" in result.err) == (2, True, False)
+
+
+def test_options_may_stand_anywhere(onefold, target):
+    asked = ("code=C1", "cookie=c-1")
+    expected = onefold("explain", target, *asked, "--json").json()
+    assert onefold("explain", target, asked[0], "--json", asked[1]).json() == expected
+    assert onefold("explain", "--json", "--", target, *asked).json() == expected
+
+
+@pytest.mark.parametrize("name", ["", *COMMANDS])
+def test_every_command_has_help(name, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        parse([*name.split(), "--help"])
+    assert COMMANDS[name or "erase"].summary in capsys.readouterr().out

@@ -10,15 +10,7 @@ from onefold_common.contracts.configuration import Configuration
 from onefold_common.warehouse.protocol import Warehouse
 
 
-def analyze(source: str, /, *, json: bool = False, memory_limit: str | None = None) -> None:
-    """Draft a configuration from a dataset. Nothing is written.
-
-    Args:
-        source: A folder of CSV, Parquet or JSON Lines files, a .duckdb file, or
-            bigquery://PROJECT/DATASET.
-        json: Print the draft as the document that `reconcile --config` reads.
-        memory_limit: Such as 2GiB. Past it, DuckDB spills to disk.
-    """
+def analyze(source: str, *, json: bool, memory_limit: str | None) -> None:
     with opened(source, None, memory_limit) as warehouse, progress() as show:
         configuration = drafted(warehouse, show)
     warn_of_skips(configuration)

@@ -4,9 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, ExitStack
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import App, Parameter
 from pydantic import SecretStr
 
 from onefold.terminal import say, table
@@ -19,20 +17,8 @@ from onefold_common.settings import read_settings
 
 CONNECT_SECONDS = 10
 
-Flag = Annotated[bool, Parameter(negative=())]
 
-app = App(name="dead-letters", help="List and replay the messages that a service set aside.")
-
-
-@app.command(name="list")
-def list_letters(*, json: Flag = False, data_dir: Path | None = None) -> None:
-    """List the dead letters that have not been replayed.
-
-    Args:
-        json: One JSON object a line, with the message itself in base64.
-        data_dir: Of an embedded onefold. Otherwise the ONEFOLD_* settings say where to look.
-    """
-
+def list_letters(*, json: bool, data_dir: Path | None) -> None:
     async def show(client: Client) -> None:
         letters = await dead_letters.waiting_letters(client.bus, client.redis)
         if json:
@@ -45,15 +31,7 @@ def list_letters(*, json: Flag = False, data_dir: Path | None = None) -> None:
     _with_client(show, data_dir)
 
 
-@app.command
-def replay(*ids: str, all: Flag = False, data_dir: Path | None = None) -> None:
-    """Publish dead letters on their topics again.
-
-    Args:
-        ids: As `list` shows them.
-        all: Every dead letter whose message was kept.
-        data_dir: Of an embedded onefold. Otherwise the ONEFOLD_* settings say where to look.
-    """
+def replay(ids: list[str], *, all: bool, data_dir: Path | None) -> None:
     if bool(ids) == all:
         raise BadInput("Name the dead letters to replay, or give --all.")
 

@@ -13,17 +13,7 @@ from onefold_common.profiles.reader import EXPLANATIONS, ProfileReader
 from onefold_common.warehouse.protocol import Warehouse
 
 
-def explain(
-    target: str, identifier: str, other: str | None = None, /, *, json: bool = False
-) -> None:
-    """Show an identifier's profile, or the chain of links between two identifiers.
-
-    Args:
-        target: A .duckdb file or bigquery://PROJECT/DATASET that `reconcile` wrote.
-        identifier: TYPE=VALUE, in any spelling of the value.
-        other: A second TYPE=VALUE.
-        json: Print the profiles and the chain as JSON.
-    """
+def explain(target: str, identifier: str, other: str | None, *, json: bool) -> None:
     asked = [parse_identifier(text) for text in (identifier, other) if text is not None]
     with opened(None, target) as warehouse:
         reader = ProfileReader(warehouse)

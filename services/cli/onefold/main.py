@@ -4,49 +4,43 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
-from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
-
+from onefold.command_line import parse
 from onefold.terminal import complain
 from onefold_common.errors import BadInput, OnefoldError
 
 FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
-_TOO_MANY = "Too many arguments. Quote a value that holds spaces."
 
-_COMMANDS = {
-    "demo": "server_commands:demo",
-    "serve": "server_commands:serve",
-    "analyze": "analyze:analyze",
-    "reconcile": "reconcile:reconcile",
-    "explain": "explain:explain",
-    "set-aside": "verdicts:set_aside",
-    "block": "verdicts:block",
-    "trust": "verdicts:trust",
-    "clear": "verdicts:clear",
-    "erase": "verdicts:erase",
-    "dead-letters": "dead_letters:app",
-}
+# DuckDB's allocator returns freed memory after a second, and the next step faults it in again.
+_KEEP_MEMORY = "dirty_decay_ms:-1,cache_oblivious:false,lg_extent_max_active_fit:20"
 
 
 def main() -> NoReturn:
-    if sys.argv[1:2] not in (["serve"], ["demo"]):
-        gc.set_threshold(1_000_000)  # a short command makes many objects and little garbage
-    status = run(sys.argv[1:])
-    gc.freeze()  # spares the interpreter a last collection
-    sys.exit(status)
+    arguments = sys.argv[1:]
+    if arguments[:1] in (["serve"], ["demo"], ["dead-letters"]):
+        sys.exit(run(arguments))
+    gc.set_threshold(1_000_000)  # a short command makes many objects and little garbage
+    sys.setswitchinterval(0.0001)  # or the thread that feeds DuckDB waits 5 ms a step
+    os.environ.setdefault("DUCKDB_JE_MALLOC_CONF", _KEEP_MEMORY)
+    if not any("bigquery://" in word for word in arguments):
+        from onefold_common.warehouse.duckdb_instance import start_ahead
+
+        start_ahead()
+    status = run(arguments)
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(status)  # all is closed, and taking the interpreter apart is slow
 
 
 def run(arguments: Sequence[str]) -> int:
     try:
-        _app(arguments)(arguments, print_error=False, exit_on_error=False)
+        command, values = parse(list(arguments))
+        module, _, function = command.function.partition(".")
+        getattr(import_module(f"onefold.{module}"), function)(**values)
         sys.stdout.flush()
-    except CycloptsError as error:
-        command = [name for name in arguments[:1] if name in _COMMANDS]
-        cause = _TOO_MANY if isinstance(error, UnusedCliTokensError) else error  # it quotes them
-        complain(f"{cause} See `{' '.join(['onefold', *command])} --help`.")
-        return BAD_INPUT
     except KeyboardInterrupt:
         complain("Interrupted.")
         return INTERRUPTED
@@ -60,28 +54,6 @@ def run(arguments: Sequence[str]) -> int:
         _report_crash()
         return FAILED
     return 0
-
-
-def _app(arguments: Sequence[str]) -> App:
-    app = App(
-        name="onefold",
-        help="One profile per real person, inside your own warehouse.",
-        version=_version,
-        default_parameter=Parameter(negative=(), show_default=False),
-        result_action="return_value",
-        suppress_keyboard_interrupt=False,
-    )
-    wanted = [name for name in arguments[:1] if name in _COMMANDS] or list(_COMMANDS)
-    for name in wanted:
-        module, _, attribute = _COMMANDS[name].partition(":")
-        app.command(getattr(import_module(f"onefold.{module}"), attribute), name=name)
-    return app
-
-
-def _version() -> str:
-    from importlib.metadata import version
-
-    return version("onefold")
 
 
 def _report_crash() -> None:

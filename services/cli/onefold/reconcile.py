@@ -14,7 +14,6 @@ from onefold_common.contracts.checks import require_no_blockers
 from onefold_common.contracts.configuration import Configuration
 from onefold_common.contracts.configuration_text import MAX_BYTES, parse_configuration
 from onefold_common.contracts.runs import RunReport
-from onefold_common.editing.junk import require_usable
 from onefold_common.errors import BadInput, NotATable
 from onefold_common.profiles.state import stored_configuration
 from onefold_common.warehouse.protocol import Warehouse
@@ -29,30 +28,15 @@ _HEADLINES = {
 
 def reconcile(
     source: str,
-    /,
     *,
     out: str,
-    config: Path | None = None,
-    as_of: str | None = None,
-    first: bool = False,
-    full: bool = False,
-    json: bool = False,
-    memory_limit: str | None = None,
+    config: Path | None,
+    as_of: str | None,
+    first: bool,
+    full: bool,
+    json: bool,
+    memory_limit: str | None,
 ) -> None:
-    """Build one profile per person, or update the profiles in TARGET.
-
-    Args:
-        source: A folder of CSV, Parquet or JSON Lines files, a .duckdb file, or
-            bigquery://PROJECT/DATASET.
-        out: TARGET, a .duckdb file or bigquery://PROJECT/DATASET.
-        config: A JSON or YAML configuration. Without it, a new TARGET takes the analysis's draft
-            and an existing one keeps its own.
-        as_of: The end of the 7 days that --first reads, in ISO 8601. Now by default.
-        first: Read only the last 7 days of events. The next run loads the rest.
-        full: Read everything again and rebuild, keeping IDs.
-        json: Print the run's report as JSON.
-        memory_limit: Such as 2GiB. Past it, DuckDB spills to disk.
-    """
     from onefold_identity_resolution.engine import run
 
     if first and full:
@@ -115,7 +99,10 @@ def _read(path: Path) -> Configuration:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
     require_no_blockers(configuration)
     for kind in configuration.identifier_types:
-        require_usable(kind)
+        if kind.junk_values or kind.junk_patterns:
+            from onefold_common.editing.junk import require_usable  # brings all edit contracts
+
+            require_usable(kind)
     return configuration
 
 

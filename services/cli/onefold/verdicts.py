@@ -1,9 +1,7 @@
 """`onefold set-aside`, `block`, `trust`, `clear` and `erase`."""
 
 import sys
-from typing import Annotated
 
-from cyclopts import Parameter, validators
 from pydantic_core import to_json
 
 from onefold.explain import describe_profile
@@ -15,25 +13,10 @@ from onefold_common.profiles.inbox import submit_verdict
 from onefold_common.profiles.lookup import Lookup
 from onefold_common.profiles.reader import ProfileReader
 
-Count = Annotated[int, Parameter(validator=validators.Number(gte=0, lte=1_000_000_000))]
-Target = Annotated[
-    str, Parameter(help="A .duckdb file or bigquery://PROJECT/DATASET that `reconcile` wrote.")
-]
-Typed = Annotated[str, Parameter(help="TYPE=VALUE, in any spelling of the value.")]
-AsJson = Annotated[bool, Parameter(help="Print the result as JSON.")]
-
 _DONE = {"block": "Blocked", "trust": "Trusted", "clear": "Cleared"}
 
 
-def set_aside(
-    target: Target, /, *, limit: Count = 50, offset: Count = 0, json: AsJson = False
-) -> None:
-    """List the values that the guards set aside, and those that are blocked or trusted.
-
-    Args:
-        limit: How many to list: 50 by default. Those that name nobody come first.
-        offset: How many to pass over.
-    """
+def set_aside(target: str, *, limit: int, offset: int, json: bool) -> None:
     with opened(None, target) as warehouse:
         reader = ProfileReader(warehouse)
         found, overrules = reader.set_aside(limit + 1, offset), reader.overrules()
@@ -55,27 +38,19 @@ def set_aside(
         say("", *table(("Overruled", "Verdict"), verdicts))
 
 
-def block(target: Target, identifier: Typed, /, *, json: AsJson = False) -> None:
-    """Stop a value from linking anyone."""
+def block(target: str, identifier: str, *, json: bool) -> None:
     _apply("block", target, identifier, json)
 
 
-def trust(target: Target, identifier: Typed, /, *, json: AsJson = False) -> None:
-    """Let a value link people although a guard sets it aside."""
+def trust(target: str, identifier: str, *, json: bool) -> None:
     _apply("trust", target, identifier, json)
 
 
-def clear(target: Target, identifier: Typed, /, *, json: AsJson = False) -> None:
-    """Undo a block or a trust, and leave the value to the guards."""
+def clear(target: str, identifier: str, *, json: bool) -> None:
     _apply("clear", target, identifier, json)
 
 
-def erase(target: Target, identifier: Typed, /, *, yes: bool = False, json: AsJson = False) -> None:
-    """Remove a person's rows and identifiers from TARGET for good.
-
-    Args:
-        yes: At a terminal, do not show the profile and ask first.
-    """
+def erase(target: str, identifier: str, *, yes: bool, json: bool) -> None:
     if not yes and sys.stdin.isatty() and sys.stdout.isatty():
         with opened(None, target) as warehouse:
             profile = ProfileReader(warehouse).profile(parse_identifier(identifier))
