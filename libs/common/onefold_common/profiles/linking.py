@@ -1,9 +1,9 @@
 """From rows to links. Only distinct combinations of raw identifiers are normalised.
 
-Normalising takes long to plan, so tables with the same types share one pass.
+Normalising takes long to plan, so tables share one pass over a column for each of their types.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from sqlglot import exp
@@ -12,7 +12,7 @@ from onefold_common.contracts.configuration import IdentifierType
 from onefold_common.identifiers import fingerprints
 from onefold_common.identifiers.normalise import comparable
 from onefold_common.profiles.kinds import Kinds
-from onefold_common.profiles.links import slot_columns, tag
+from onefold_common.profiles.links import MAX_WIDTH, SLOT_COLUMNS, placed, slot_columns, tag
 from onefold_common.profiles.reading import SEPARATOR, Reading, Slot
 from onefold_common.warehouse.sql import named, query, sql, union_all
 
@@ -37,6 +37,8 @@ _PAIRS = """
         FROM kept AS x JOIN kept AS y ON y.key = x.key
         WHERE x.turn < y.turn OR x.turn + y.turn = 2) AS p ON p.key = c.key"""
 
+_Lane = tuple[str, int]  # a type's name, and which of a table's columns of that type
+
 
 def combinations(reading: Reading, rows: exp.Table | exp.Query, condition: exp.Expr) -> exp.Query:
     """(key, first_seen, last_seen, row_count, raw_0, ...) of keyed rows."""
@@ -60,7 +62,7 @@ def links_of(
     `aliases` (type, digest, compared) files some digests under another value.
     """
     branches = []
-    alike: dict[tuple[str, ...], list[exp.Query]] = defaultdict(list)
+    batches: list[tuple[set[_Lane], list[tuple[Reading, exp.Query]]]] = []
     for reading, rows in combined:
         source = reading.stored.number
         if reading.in_pairs:
@@ -76,21 +78,14 @@ def links_of(
                 )
             )
         else:
-            text = "SELECT CAST(@source AS INT) AS source, * FROM @rows"
-            types = tuple(slot.kind.name for slot in reading.slots)
-            alike[types].append(query(text, source=source, rows=rows))
-    for types, tables in alike.items():
-        slots = {f"_{n}": (kinds.types[name], exp.convert(n)) for n, name in enumerate(types)}
-        branches.append(
-            query(
-                f"""SELECT source, key, TRUE AS leads, first_seen, last_seen, row_count,
-                           {", ".join(slot_columns(range(len(types))))}, @padding
-                    FROM @identified""",
-                padding=_padding(len(types), width),
-                identified=_identified(kinds, union_all(tables), slots, aliases),
-            )
-        )
-    return branches
+            own = set(_lanes(reading))
+            if not (fitting := [b for b in batches if len(b[0] | own) <= MAX_WIDTH]):
+                batches += (fitting := [(set(), [])])
+            fitting[0][0].update(own)
+            fitting[0][1].append((reading, rows))
+    return branches + [
+        _in_slots(kinds, sorted(lanes), tables, width, aliases) for lanes, tables in batches
+    ]
 
 
 def items(
@@ -103,17 +98,67 @@ def items(
         raws[slot.kind.name].append(query(text.format(place=slot.place), rows=rows, mark=SEPARATOR))
     return union_all([
         query(
-            "SELECT key, node, tag, place, @type AS type, value FROM @rows",
+            "SELECT key, node, @tag AS tag, place, @type AS type, value FROM @rows",
+            tag=placed(exp.column("tag"), exp.column("place")),
             type=kinds.numbers[name],
             rows=_identified(
                 kinds,
                 query("SELECT DISTINCT * FROM @raws", raws=union_all(branches)),
-                {"": (kinds.types[name], exp.column("place"))},
+                {"": kinds.types[name]},
                 aliases,
             ),
         )
         for name, branches in raws.items()
     ])  # fmt: skip
+
+
+def _lanes(reading: Reading) -> list[_Lane]:
+    seen: Counter[str] = Counter()
+    lanes = []
+    for slot in reading.slots:
+        lanes.append((slot.kind.name, seen[slot.kind.name]))
+        seen[slot.kind.name] += 1
+    return lanes
+
+
+def _in_slots(
+    kinds: Kinds,
+    lanes: Sequence[_Lane],
+    tables: Sequence[tuple[Reading, exp.Query]],
+    width: int,
+    aliases: exp.Table | None,
+) -> exp.Query:
+    """Spreads the tables' columns over the lanes, identifies them, and takes each to its slot."""
+    spread = []
+    sources: dict[int, dict[int, list[int]]] = defaultdict(dict)  # by slot, then by lane
+    for reading, rows in tables:
+        places = {lanes.index(lane): place for place, lane in enumerate(_lanes(reading))}
+        raws = ", ".join(
+            f"raw_{places[n]} AS raw_{n}" if n in places else f"CAST(NULL AS STRING) AS raw_{n}"
+            for n in range(len(lanes))
+        )
+        text = f"""SELECT CAST(@source AS INT) AS source, key, first_seen, last_seen, row_count,
+                          {raws} FROM @rows"""
+        spread.append(query(text, source=reading.stored.number, rows=rows))
+        for lane, place in places.items():
+            sources[place].setdefault(lane, []).append(reading.stored.number)
+
+    def taken(name: str, place: int) -> exp.Alias:
+        cases = [
+            exp.If(this=sql("source IN (@among)", among=among), true=exp.column(f"{name}_{lane}"))
+            for lane, among in sources[place].items()
+        ]
+        value = exp.Case(ifs=cases)
+        return named(placed(value, place) if name == "tag" else value, f"{name}_{place}")
+
+    types = {f"_{n}": kinds.types[name] for n, (name, _) in enumerate(lanes)}
+    return query(
+        """SELECT source, key, TRUE AS leads, first_seen, last_seen, row_count, @slots, @padding
+           FROM @identified""",
+        slots=[taken(name, place) for place in range(len(sources)) for name in SLOT_COLUMNS],
+        padding=_padding(len(sources), width),
+        identified=_identified(kinds, union_all(spread), types, aliases),
+    )
 
 
 def _padding(filled: int, width: int) -> list[exp.Alias]:
@@ -124,15 +169,15 @@ def _padding(filled: int, width: int) -> list[exp.Alias]:
 def _identified(
     kinds: Kinds,
     rows: exp.Query,
-    slots: Mapping[str, tuple[IdentifierType, exp.Expr]],
+    types: Mapping[str, IdentifierType],
     aliases: exp.Table | None,
 ) -> exp.Query:
     """Adds a value, a node and a tag for each raw column. In layers, so that nothing runs twice.
 
-    `slots` has each column's type and place, by the suffix of its name.
+    `types` has each column's type, by the suffix of its name. The tags have no place yet.
     """
     values, compared, keys, joins = [], [], [], ""
-    for suffix, (kind, place) in slots.items():
+    for suffix, kind in types.items():
         number, form = kinds.numbers[kind.name], exp.column(f"compared{suffix}")
         values.append(named(kinds.normal(kind, exp.column(f"raw{suffix}")), f"value{suffix}"))
         own = comparable(exp.column(f"value{suffix}"), kind.format)
@@ -144,7 +189,7 @@ def _identified(
         compared.append(named(own, form.name))
         keys += [
             named(fingerprints.node(kind.name, form, kinds.salt), f"node{suffix}"),
-            named(tag(fingerprints.proof(form), number, place), f"tag{suffix}"),
+            named(tag(fingerprints.proof(form), number), f"tag{suffix}"),
         ]
     for added, joined in ((values, ""), (compared, joins), (keys, "")):
         text = f"SELECT r.*, @added FROM @rows AS r {joined}"

@@ -52,14 +52,12 @@ def of_slot(name: str, slot: int) -> str:
     return _OF_SLOT.get(name, name).format(slot)
 
 
-def tag(proof: exp.Expr, type_number: int, place: exp.Expr) -> exp.Expr:
-    return sql(
-        "CAST(@proof AS INT) + (@place * @per_place + @type)",
-        proof=proof,
-        place=place,
-        per_place=MAX_TYPES << PROOF_BITS,
-        type=type_number << PROOF_BITS,
-    )
+def tag(proof: exp.Expr, type_number: int) -> exp.Expr:
+    return sql("CAST(@proof AS INT) + @type", proof=proof, type=type_number << PROOF_BITS)
+
+
+def placed(tag: exp.Expr, place: exp.Expr | int) -> exp.Expr:
+    return sql("@tag + @place * @step", tag=tag, place=place, step=MAX_TYPES << PROOF_BITS)
 
 
 @dataclass(frozen=True)

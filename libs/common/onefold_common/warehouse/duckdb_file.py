@@ -123,6 +123,8 @@ def _opened(path: Path, file: TargetFile, small: bool) -> duckdb.DuckDBPyConnect
         instance = on_failure.enter_context(_instance(f"{path}.tmp"))
         file._made_here = _wait_for(instance, path, small)
         file.schema = _own_schema(instance, path, is_new=file._made_here)
+        if file._made_here:  # no row is deleted yet, so merging row groups would gain nothing
+            instance.execute("SET max_vacuum_tasks = 0")
         on_failure.pop_all()
     return instance
 

@@ -25,7 +25,8 @@ def sql(text: str, /, **fillings: Filling) -> exp.Expr:
     """Parse constant `text` and fill its holes.
 
     A Python value becomes a literal, a sequence is spliced into the list around the hole, and a
-    hole after FROM or JOIN takes a table or a query, and one in IN (...) a query too.
+    hole after FROM or JOIN takes a table or a query, and one in IN (...) a query too. All below a
+    filling's root is shared with it, so copy a tree before changing more than its root.
     """
     tree = exp.Paren(this=_parsed(text).copy())  # a parent, should the root be a hole
     for hole in list(tree.find_all(exp.Parameter)):
@@ -74,17 +75,21 @@ def _branch(rows: exp.Query) -> exp.Query:
 
 def _node(value: exp.Expr | Scalar) -> exp.Expr:
     if isinstance(value, exp.Expr):
-        return value.copy()
+        return _shallow(value)
     if isinstance(value, datetime):
         return sql("CAST(@text AS TIMESTAMP)", text=value.astimezone(UTC).isoformat(" "))
     return exp.convert(value)
+
+
+def _shallow(node: exp.Expr) -> exp.Expr:
+    return type(node)(**{k: list(v) if isinstance(v, list) else v for k, v in node.args.items()})
 
 
 def _fill(hole: exp.Parameter, filling: Filling) -> None:
     parent = hole.parent
     if isinstance(parent, exp.Table):
         assert isinstance(filling, exp.Table | exp.Query)
-        relation = filling.copy()
+        relation = _shallow(filling)
         if not isinstance(relation, exp.Table):
             relation = exp.Subquery(this=relation)
         for kept in ("alias", "joins"):
@@ -92,7 +97,7 @@ def _fill(hole: exp.Parameter, filling: Filling) -> None:
         parent.replace(relation)
     elif isinstance(parent, exp.In) and hole.arg_key != "this" and isinstance(filling, exp.Query):
         parent.set("expressions", None)
-        parent.set("query", exp.Subquery(this=filling.copy()))
+        parent.set("query", exp.Subquery(this=_shallow(filling)))
     elif isinstance(filling, exp.Expr | Scalar):
         node = _node(filling)
         if isinstance(node, exp.Query) and not isinstance(node, exp.Subquery):

@@ -78,6 +78,7 @@ def publish(
     on_step(STEPS[3])
     ledger = ledger.but(users_table=users_table_name(model))
     changes += _users(warehouse, plan, ledger, model, resolved)
+    claim_outputs(warehouse, ledger, plan.published)
     ledger, merges, splits = with_totals(warehouse, ledger, plan.before, resolved)
     ledger = _succeeding(plan.published, ledger)
     listed: dict[str, list[tuple[Scalar, ...]]] = {tables.STATE: list(ledger.pieces())}
@@ -98,7 +99,6 @@ def publish(
         forgotten = (tables.OVERRULES, tables.ERASED_KEYS)
         changes = [Change(warehouse.internal(name), exp.true()) for name in forgotten] + changes
 
-    claim_outputs(warehouse, ledger, plan.published)
     warehouse.publish(
         [change for change in changes if change.remove or change.add],
         only_if=query(

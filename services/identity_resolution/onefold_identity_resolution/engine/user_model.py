@@ -67,15 +67,17 @@ class ModelField:
         if self.rule in ("any", "all"):
             return as_flag(value, held)
         text = as_text(value, held)
+        unfit: exp.Expr | None
         if held == "string":
             value, unfit = text, sql(_BLANK, text=text)
         else:
-            unfit = sql("IS_NAN(@value)", value=value) if held == "float" else exp.false()
+            unfit = sql("IS_NAN(@value)", value=value) if held == "float" else None
         if held != wanted and wanted in _CASTS:
             value = sql(f"SAFE_CAST(@value AS {_CASTS[wanted]})", value=value)
         elif wanted == "string" and len({other.path.type for other in self.sources}) > 1:
             value = text
-        return sql("IF(@unfit, NULL, @value)", unfit=junk or unfit, value=value)
+        unfit = junk or unfit
+        return sql("IF(@unfit, NULL, @value)", unfit=unfit, value=value) if unfit else value
 
 
 def registered(ledger: Ledger) -> Configuration:

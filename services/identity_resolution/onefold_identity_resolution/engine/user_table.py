@@ -116,7 +116,8 @@ class UserTable:
         )
 
     def _winners(self, table: StoredTable, picked: Sequence[_Pick]) -> exp.Query:
-        """One row a profile: `v0`, ... are the winning values, and `r0`, ... how they rank."""
+        """One row a profile: `v0`, ... are the winning values, and `r0`, ... how they rank
+        against other sources."""
         values: list[exp.Expr] = []
         alone, tops, best = [], [], []
         for n, (field, source) in enumerate(picked):
@@ -125,11 +126,13 @@ class UserTable:
             if aggregate := _AGGREGATES.get(field.rule):
                 best.append(sql(f"{aggregate}(v{n})"))
                 continue
-            sign = "-" * (field.rule == "earliest")
-            rank = f"IF(v{n} IS NULL, NULL, COALESCE({sign}seen, {_UNDATED}))"
-            alone.append(sql(f"{rank} AS r{n}"))
-            tops.append(sql(f"MAX({rank}) OVER (PARTITION BY bpp_user_id) AS top{n}"))
-            best += [sql(f"MIN(IF({rank} = top{n}, v{n}, NULL))"), sql(f"MAX(top{n})")]
+            rank = f"COALESCE({'-' * (field.rule == 'earliest')}seen, {_UNDATED})"
+            held = f"IF(v{n} IS NULL, NULL, {rank})"
+            tops.append(sql(f"MAX({held}) OVER (PARTITION BY bpp_user_id) AS top{n}"))
+            best.append(sql(f"MIN(IF({rank} = top{n}, v{n}, NULL))"))
+            if field.rule != "priority" and len(field.sources) > 1:
+                alone.append(sql(f"{held} AS r{n}"))
+                best.append(sql(f"MAX(top{n})"))
         return query(
             _WINNERS,
             several=query(_SEVERAL, keys=self._keys(table)),
