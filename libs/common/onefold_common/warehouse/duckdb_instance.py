@@ -15,8 +15,11 @@ _CONFIG: dict[str, Any] = {
     "allocator_bulk_deallocation_flush_threshold": "4GiB",
     "checkpoint_threshold": "1B",  # closing would write the log's rows a second time
     "python_enable_replacements": False,
-    "disabled_compression_methods": "fsst,zstd,rle,alprd",  # slow to try, and seldom chosen
 }
+# These codecs are slow to try, and seldom chosen. DuckDB ignores that setting at start-up.
+_SETTINGS = """
+    SET GLOBAL TimeZone = 'UTC';
+    SET disabled_compression_methods = 'fsst,zstd,rle,alprd,roaring'"""
 
 _started: list[Future[duckdb.DuckDBPyConnection]] = []
 
@@ -31,4 +34,4 @@ def new_instance() -> duckdb.DuckDBPyConnection:
 
 
 def _start() -> duckdb.DuckDBPyConnection:
-    return duckdb.connect(config=_CONFIG).execute("SET GLOBAL TimeZone = 'UTC'")
+    return duckdb.connect(config=_CONFIG).execute(_SETTINGS)
