@@ -106,13 +106,13 @@ def test_an_unused_table_goes_with_its_packs(bench):
 
 def test_a_file_that_changes_while_it_is_read_loses_no_value(bench, monkeypatch):
     def then_rewritten(*arguments):
-        found = duckdb_packs.encoded(*arguments)
+        found = duckdb_packs.packed(*arguments)
         write(bench, 1, "b")
         return found
 
     write(bench, 1, "a")
     with monkeypatch.context() as racing:
-        racing.setattr(duckdb_tables, "encoded", then_rewritten)
+        racing.setattr(duckdb_tables, "packed", then_rewritten)
         with pytest.raises(BadInput, match="nothing is writing to it"):
             bench.reconcile()
     bench.reconcile()

@@ -39,6 +39,8 @@ _EMAIL = r"""
              THEN @tidy_digest
          WHEN REGEXP_CONTAINS(@text, @junk) THEN NULL
          WHEN REGEXP_CONTAINS(@text, r'^[a-z0-9._+-]+@[a-z0-9.-]+\.[a-z]+$') THEN @text
+         WHEN REGEXP_CONTAINS(@text, r'^ *[\w.+-]+@[\w.-]+\.\w+ *$')
+             THEN LOWER(REPLACE(@text, ' ', ''))
          WHEN REGEXP_CONTAINS(@text, @digest) THEN @usable_digest
          WHEN REGEXP_CONTAINS(@text, @address) THEN LOWER(TRANSLATE(@trimmed, 'İΣ', 'iσ')) END"""
 

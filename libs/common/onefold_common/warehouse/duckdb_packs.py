@@ -2,10 +2,15 @@
 
 DuckDB spells out every value of a Parquet dictionary, only to build a dictionary again. A cast to
 ENUM skips both, but an ENUM cannot grow. So each bulk load is a table of its own: a pack.
+
+DuckDB would also compress a struct's ENUMs, slowly, so such a struct is stored as a column for
+each member, after one that says whether it is NULL. These columns are named by their paths.
 """
 
+import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from sqlglot import exp
 
@@ -17,13 +22,24 @@ from onefold_common.warehouse.sql import identifier
 
 PIECE = re.compile(r"(.*)/(\d+)")  # a table's name, and a number
 MOST_VALUES = 10_000  # every ENUM is read whenever the file is opened
+_NESTED = "_bpp_nested "
 
 # Under two bytes a row, a column is mostly dictionary codes or NULLs.
 _REPETITIVE = """
     SELECT path_in_schema FROM parquet_metadata({files}) GROUP BY ALL
     HAVING sum(total_uncompressed_size) < 2 * sum(num_values)"""
 
-Path = tuple[str, ...]
+_Path = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Packed:
+    """A column of a pack."""
+
+    name: str
+    type: str
+    value: str
+    is_code: bool
 
 
 def parquet_files(query: exp.Query) -> str | None:
@@ -32,45 +48,50 @@ def parquet_files(query: exp.Query) -> str | None:
     return render(readers[0].expressions[0]) if len(readers) == 1 else None
 
 
-def encoded(
-    session: Session, rows: str, files: str, varied: Sequence[str]
-) -> tuple[str, dict[str, str], list[str]] | None:
-    """The rows with ENUMs, their columns' types, and the columns that are one. None if no gain."""
+def packed(session: Session, rows: str, files: str, varied: Sequence[str]) -> list[Packed]:
+    """The columns of a pack for these rows. Empty if nothing would gain."""
     repetitive = {path for (path,) in session.run(_REPETITIVE.format(files=files))}
     shape = relation_columns(session.connection.sql(rows))
-    paths = [
-        path
-        for path in _leaves(shape, lambda leaf: leaf.native_type == "VARCHAR")
-        if ", ".join(path) in repetitive and path[0] not in varied
-    ]
-    if not (types := _enums(session, f"({rows})", paths)):
-        return None
-    # TRY_CAST runs once a dictionary. CAST fails the load if the file has changed meanwhile.
-    casts = {
-        path: f"COALESCE(TRY_CAST({_read(path)} AS {kind}), CAST({_read(path)} AS {kind}))"
-        for path, kind in types.items()
+    if any(column.name.lower().startswith(_NESTED) for column in shape):
+        return []
+    paths = [p for p in _texts(shape) if ", ".join(p) in repetitive and p[0] not in varied]
+    enums = _enums(session, f"({rows})", paths)
+    return list(_flattened(shape, (), enums)) if enums else []
+
+
+def unpacked(session: Session, pack: str) -> str:
+    """A pack's rows with their structs whole. A union with text makes the ENUMs text."""
+    stored = {
+        tuple(json.loads(name[len(_NESTED) :])) if name.startswith(_NESTED) else (name,): name
+        for name in session.connection.sql(f"FROM {pack}").columns
     }
-    values = ", ".join(f"{_replaced((c.name,), casts)} AS {_read((c.name,))}" for c in shape)
-    kinds = {column.name: _type((column.name,), column, types) for column in shape}
-    return f"SELECT {values} FROM ({rows})", kinds, [path[0] for path in types if len(path) == 1]
+
+    def value(path: _Path) -> str:
+        own = quoted(stored[path])
+        members = [f"{quoted(p[-1])} := {value(p)}" for p in stored if p[:-1] == path]
+        return f"IF({own}, NULL, struct_pack({', '.join(members)}))" if members else own
+
+    values = (f"{value(path)} AS {quoted(path[0])}" for path in stored if len(path) == 1)
+    return f"SELECT {', '.join(values)} FROM {pack}"
 
 
 def forget_unused_values(session: Session, pack: str) -> None:
     """An ENUM holds a value after its last row is gone."""
     shape = relation_columns(session.connection.sql(f"FROM {pack}"))
-    paths = list(_leaves(shape, lambda leaf: leaf.native_type.startswith("ENUM")))
-    shrank = "SELECT enum_range(any_value({})) <> enum_range(NULL::{}) FROM {}"
-    casts = {
-        path: f"TRY_CAST({_read(path)} AS {kind})"
-        for path, kind in _enums(session, pack, paths).items()
-        if session.run(shrank.format(_read(path), kind, pack)) != [(False,)]
-    }
-    for name in {path[0] for path in casts}:
-        value = _replaced((name,), casts)
-        session.run(f"ALTER TABLE {pack} ALTER {_read((name,))} SET DATA TYPE USING {value}")
+    coded = [(column.name,) for column in shape if column.native_type.startswith("ENUM")]
+    for path, kind in _enums(session, pack, coded).items():
+        column = _read(path)
+        shrank = f"SELECT enum_range(any_value({column})) <> enum_range(NULL::{kind}) FROM {pack}"
+        if session.run(shrank) != [(False,)]:
+            cast = f"TRY_CAST({column} AS {kind})"
+            session.run(f"ALTER TABLE {pack} ALTER {column} TYPE {kind} USING {cast}")
 
 
-def _enums(session: Session, rows: str, paths: Sequence[Path]) -> dict[Path, str]:
+def quoted(name: str) -> str:
+    return render(identifier(name))
+
+
+def _enums(session: Session, rows: str, paths: Sequence[_Path]) -> dict[_Path, str]:
     """A temporary type for each of the fields that has few enough values, in one pass."""
     if not paths:
         return {}
@@ -88,33 +109,30 @@ def _enums(session: Session, rows: str, paths: Sequence[Path]) -> dict[Path, str
     return types
 
 
-def _leaves(columns: Sequence[Column], wanted: Callable[[Column], bool]) -> Iterator[Path]:
+def _texts(columns: Sequence[Column]) -> Iterator[_Path]:
     for column in columns:
-        if not column.repeated:
-            if wanted(column):
-                yield (column.name,)
-            yield from ((column.name, *path) for path in _leaves(column.fields, wanted))
+        if column.native_type == "VARCHAR":
+            yield (column.name,)
+        elif not column.repeated:
+            yield from ((column.name, *path) for path in _texts(column.fields))
 
 
-def _read(path: Path) -> str:
-    return render(identifier(path[0])) + "".join(f"[{render(exp.convert(n))}]" for n in path[1:])
+def _flattened(
+    columns: Sequence[Column], above: _Path, enums: Mapping[_Path, str]
+) -> Iterator[Packed]:
+    for column in columns:
+        path = (*above, column.name)
+        name, value = _NESTED + json.dumps(path) if above else column.name, _read(path)
+        if kind := enums.get(path):
+            # TRY_CAST runs once a dictionary. CAST fails the load if the file has just changed.
+            code = f"COALESCE(TRY_CAST({value} AS {kind}), CAST({value} AS {kind}))"
+            yield Packed(name, kind, code, is_code=True)
+        elif any(coded[: len(path)] == path for coded in enums):
+            yield Packed(name, "BOOLEAN", f"{value} IS NULL", is_code=True)
+            yield from _flattened(column.fields, path, enums)
+        else:
+            yield Packed(name, column.native_type, value, is_code=False)
 
 
-def _type(path: Path, column: Column, enums: Mapping[Path, str]) -> str:
-    """Names the ENUMs, as DuckDB is slow to parse their values."""
-    if not _members(path, enums):
-        return enums.get(path, column.native_type)
-    members = (f"{_read((m.name,))} {_type((*path, m.name), m, enums)}" for m in column.fields)
-    return f"STRUCT({', '.join(members)})"
-
-
-def _members(path: Path, changed: Iterable[Path]) -> list[str]:
-    return sorted({each[len(path)] for each in changed if each[:-1][: len(path)] == path})
-
-
-def _replaced(path: Path, values: Mapping[Path, str]) -> str:
-    """The field at `path`, with `values` in place of it or of its members."""
-    if not (members := _members(path, values)):
-        return values.get(path, _read(path))
-    updates = ", ".join(f"{_read((m,))} := {_replaced((*path, m), values)}" for m in members)
-    return f"IF({_read(path)} IS NULL, NULL, struct_update({_read(path)}, {updates}))"
+def _read(path: _Path) -> str:
+    return quoted(path[0]) + "".join(f"[{render(exp.convert(name))}]" for name in path[1:])

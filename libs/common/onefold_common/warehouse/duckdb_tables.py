@@ -11,7 +11,7 @@ from onefold_common.contracts.columns import Column
 from onefold_common.errors import BadInput
 from onefold_common.warehouse.duckdb_columns import relation_columns
 from onefold_common.warehouse.duckdb_dialect import render
-from onefold_common.warehouse.duckdb_packs import PIECE, encoded
+from onefold_common.warehouse.duckdb_packs import PIECE, packed, quoted, unpacked
 from onefold_common.warehouse.duckdb_session import Session
 from onefold_common.warehouse.protocol import Layout
 from onefold_common.warehouse.sql import identifier
@@ -48,19 +48,18 @@ class Tables:
 
     def append(self, table: exp.Table, rows: str, layout: Layout, files: str | None) -> int:
         """`files` are the Parquet files of a bulk load."""
-        pieces = self._pieces(table)
         self.make_room(table, rows, layout.varied)
-        into = pieces[0] if pieces else table
-        if files and (packed := encoded(self._session, rows, files, layout.varied)):
-            rows, types, codes = packed
-            if not pieces:
-                self._run(f"ALTER TABLE {render(table)} RENAME TO {render(_piece(table, 0).this)}")
-                self._kinds[_key(_piece(table, 0))] = self._kinds.pop(_key(table))
-            into = next(p for number in count(1) if not self.kind(p := _piece(table, number)))
-            self._create_table(into, types, (*layout.varied, *codes))
-            self._unite(table)
-        ((added,),) = self._run(f"INSERT INTO {render(into)} BY NAME ({rows})")
-        return int(added)
+        if not (columns := packed(self._session, rows, files, layout.varied) if files else []):
+            return self.insert(table, rows)
+        if not self._pieces(table):
+            self._run(f"ALTER TABLE {render(table)} RENAME TO {render(_piece(table, 0).this)}")
+            self._kinds[_key(_piece(table, 0))] = self._kinds.pop(_key(table))
+        pack = next(piece for number in count(1) if not self.kind(piece := _piece(table, number)))
+        plain = [*layout.varied, *(column.name for column in columns if column.is_code)]
+        self._create_table(pack, {column.name: column.type for column in columns}, plain)
+        self._unite(table)
+        values = ", ".join(f"{column.value} AS {quoted(column.name)}" for column in columns)
+        return self.insert(pack, f"SELECT {values} FROM ({rows})")
 
     def make_room(self, table: exp.Table, rows: str, uncompressed: Sequence[str]) -> None:
         """Create the table, or the columns that it lacks."""
@@ -78,11 +77,12 @@ class Tables:
         taken = {column.name.lower() for column in columns_in(self._session, table) or ()}
         for name, kind in types.items():
             if name.lower() not in taken:
-                self._run(f"ALTER TABLE {render(table)} ADD {render(identifier(name))} {kind}")
+                self._run(f"ALTER TABLE {render(table)} ADD {quoted(name)} {kind}")
 
-    def insert(self, table: exp.Table, rows: str) -> None:
+    def insert(self, table: exp.Table, rows: str) -> int:
         into, *_ = self._pieces(table) or [table]
-        self._run(f"INSERT INTO {render(into)} BY NAME ({rows})")
+        ((added,),) = self._run(f"INSERT INTO {render(into)} BY NAME ({rows})")
+        return int(added)
 
     def delete(self, table: exp.Table, test: str) -> None:
         plain, *packs = self._pieces(table) or [table]
@@ -110,8 +110,7 @@ class Tables:
 
     def _create_table(self, table: exp.Table, types: dict[str, str], plain: Sequence[str]) -> None:
         columns = ", ".join(
-            f"{render(identifier(name))} {kind}"
-            + " USING COMPRESSION uncompressed" * (name in plain)
+            f"{quoted(name)} {kind}" + " USING COMPRESSION uncompressed" * (name in plain)
             for name, kind in types.items()
         )
         self._create("TABLE", table, f"({columns})")
@@ -130,8 +129,8 @@ class Tables:
         return [_piece(table, number) for number in numbers]
 
     def _unite(self, table: exp.Table) -> None:
-        """Beside the plain piece's text, an ENUM is read as text."""
-        pieces = (f"FROM {render(piece)}" for piece in self._pieces(table))
+        plain, *packs = map(render, self._pieces(table))
+        pieces = [f"FROM {plain}", *(unpacked(self._session, pack) for pack in packs)]
         self.define(table, " UNION ALL BY NAME ".join(pieces))
 
 

@@ -24,7 +24,7 @@ from onefold_common.warehouse.protocol import LOAD_COLUMN, Layout, Warehouse
 from onefold_common.warehouse.sql import column, named, query, sql
 
 FIRST_DAYS = timedelta(days=7)
-BULK_ROWS = 500_000
+BULK_ROWS = 250_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 

@@ -23,7 +23,8 @@ _NOTES = """
     WITH components AS (SELECT * FROM @components),
     noted AS (
         SELECT * FROM @members WHERE node IN (SELECT x.node FROM @aside AS x)
-            OR COALESCE(label, node) IN (SELECT c.node FROM components AS c))
+        UNION DISTINCT
+        SELECT * FROM @members WHERE label IN (SELECT c.node FROM components AS c))
     SELECT m.node, m.type, p.bpp_user_id, x.reason,
            COALESCE(c.label, IF(x.reason = 'shared_login', m.node, NULL)) AS component
     FROM noted AS m LEFT JOIN @aside AS x ON x.node = m.node

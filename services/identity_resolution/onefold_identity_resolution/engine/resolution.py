@@ -23,8 +23,8 @@ _UNFOLLOWED = """
     WITH loose AS (SELECT node FROM @disputed
                    UNION ALL
                    SELECT node FROM @aside WHERE reason IN ('shared_login', 'oversized')),
-    cut AS (SELECT a, b FROM @pairs
-            WHERE a IN (SELECT node FROM loose) OR b IN (SELECT node FROM loose)),
+    cut AS (SELECT a, b FROM @pairs WHERE a IN (SELECT node FROM loose)
+            UNION ALL SELECT a, b FROM @pairs WHERE b IN (SELECT node FROM loose)),
     ends AS (SELECT node, COALESCE(label, node) AS label FROM @members
              WHERE node IN (SELECT side FROM cut, UNNEST([a, b]) AS side
                             WHERE side NOT IN (SELECT node FROM @aside WHERE reason IN (@walls))))
