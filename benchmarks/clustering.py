@@ -2,7 +2,8 @@
 
     python -m benchmarks.clustering [PEOPLE]
 
-Each figure is the median of ROUNDS, in which the two take turns.
+Each figure is the median of ROUNDS, in which the two take turns. Both start with the graph in
+memory, and end with a table of labels.
 """
 
 import gc
@@ -76,10 +77,13 @@ def turn(file: Path) -> tuple[float, float, int]:
         peer = time.perf_counter() - start
         counting = f"SELECT count(DISTINCT cluster_id) FROM {clusters.physical_name}"
         expected = db.execute(counting).fetchall()
-    with open_warehouse(None, str(file)) as warehouse:
+    with open_warehouse(None, str(file)) as warehouse, warehouse.writing():
+        edges = warehouse.store("edges", query("SELECT a, b FROM edges"))
+        warehouse.contents(edges, limit=1)  # waits for the statement
         gc.collect()
         start = time.perf_counter()
-        found = components(warehouse, query("SELECT a, b FROM edges"))
+        found = components(warehouse, edges)
+        warehouse.rows(query("SELECT * FROM @l LIMIT 1", l=found.labels))
         ours = time.perf_counter() - start
         counted = warehouse.rows(query("SELECT COUNT(DISTINCT label) FROM @l", l=found.labels))
     assert counted == expected, "the two disagree"

@@ -9,27 +9,41 @@ from onefold_common.warehouse.literals import no_rows
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import query, sql
 
-# Most of an identity graph is leaves, which need no rounds.
-_HUBS = """
-    SELECT *, forks OR node IN (SELECT a FROM @edges) AS in_core
-    FROM (SELECT b AS node, MIN(a) AS hub, MIN(a) <> MAX(a) AS forks FROM @edges GROUP BY b)"""
+_ONE_IN = 61
+_MANY_LEAVES = 10_000
+_SHAPE = {"node": "INT64", "label": "INT64"}
 
+# The edges, and how many of a sample end in a leaf.
+_SAMPLE = """
+    SELECT (SELECT COUNT(*) FROM @edges AS e) AS size, COUNT(*) AS leaves FROM @edges AS e
+    WHERE MOD(b, @one_in) = 0 AND b NOT IN (SELECT a FROM @edges AS e WHERE MOD(a, @one_in) = 0)"""
+
+# Most of an identity graph is shallow trees, which two hops flatten without any round.
+_HOPS = """
+    WITH hubs AS (SELECT b AS node, MIN(a) AS hub, MIN(a) <> MAX(a) AS forks FROM @edges GROUP BY b)
+    SELECT own.*, COALESCE(above.hub, own.hub) AS top
+    FROM hubs AS own LEFT JOIN hubs AS above ON above.node = own.hub"""
+
+# What the hops leave apart: tops that have a hub themselves, and the other edges of a fork.
 _CORE = """
-    SELECT hub AS a, node AS b FROM @hubs WHERE in_core AND NOT forks
-    UNION ALL SELECT a, b FROM @edges WHERE b IN (SELECT node FROM @hubs WHERE forks)"""
+    SELECT hub AS a, node AS b FROM @hops WHERE node IN (SELECT top FROM @hops WHERE top <> hub)
+    UNION ALL
+    SELECT COALESCE(h.top, f.a), f.b
+    FROM (SELECT e.a, h.top AS b FROM @edges AS e JOIN @hops AS h ON h.node = e.b
+          WHERE h.forks AND e.a <> h.hub AND e.a <> h.top) AS f
+    LEFT JOIN @hops AS h ON h.node = f.a WHERE COALESCE(h.top, f.a) <> f.b"""
 
-# The order is that of a hash, so that no numbering of the nodes is a bad one.
-_HOOKS = """
-    SELECT node, MIN_BY(IF(@order_of_other < @order_of_node, other, node), @order_of_other)
-               AS parent
-    FROM (SELECT a AS node, b AS other FROM @edges UNION ALL SELECT b, a FROM @edges)
-    GROUP BY node"""
-
+# Each node hooks to its least neighbour, in the order of a hash, so that no numbering is a bad one.
 # Any ancestor is in the same component, so the jumps need not reach a root.
-_JUMPS = """
-    WITH jumped AS (
+_LABELS = """
+    WITH hooks AS (
+        SELECT node, MIN_BY(IF(@order_of_other < @order_of_node, other, node), @order_of_other)
+                   AS parent
+        FROM (SELECT a AS node, b AS other FROM @edges UNION ALL SELECT b, a FROM @edges)
+        GROUP BY node),
+    jumped AS (
         SELECT own.node, above.parent
-        FROM @hooks AS own JOIN @hooks AS above ON above.node = own.parent)
+        FROM hooks AS own JOIN hooks AS above ON above.node = own.parent)
     SELECT own.node, above.parent AS label
     FROM jumped AS own JOIN jumped AS above ON above.node = own.parent"""
 
@@ -44,10 +58,10 @@ _UNWOUND = """
 
 _WITH_LEAVES = """
     WITH moved AS (SELECT * FROM @core WHERE node <> label)
-    SELECT h.node, COALESCE(moved.label, h.hub) AS label
-    FROM @hubs AS h LEFT JOIN moved ON moved.node = h.hub
+    SELECT h.node, COALESCE(moved.label, h.top) AS label
+    FROM @hops AS h LEFT JOIN moved ON moved.node = h.top
     UNION ALL
-    SELECT * FROM moved WHERE node NOT IN (SELECT node FROM @hubs WHERE in_core)"""
+    SELECT moved.* FROM moved LEFT JOIN @hops AS h ON h.node = moved.node WHERE h.node IS NULL"""
 
 _MEMBERS = "SELECT node, label FROM @labels UNION DISTINCT SELECT label, label FROM @labels"
 
@@ -56,7 +70,7 @@ _MEMBERS = "SELECT node, label FROM @labels UNION DISTINCT SELECT label, label F
 class Components:
     """`labels` has (node, label). A label is a member, and a node with no row is its own label."""
 
-    labels: exp.Table
+    labels: exp.Table | exp.Query
     rounds: int
 
     def members(self) -> exp.Query:
@@ -66,21 +80,32 @@ class Components:
 
 def components(warehouse: Warehouse, edges: exp.Table | exp.Query) -> Components:
     """Of edges (a, b), read several times. Quickest if `b` is the side with fewer neighbours."""
-    hubs = warehouse.step("cluster_hubs", query(_HUBS, edges=edges))
-    left = warehouse.store("cluster_core", query(_CORE, edges=edges, hubs=hubs))
-    scratch = [hubs, left]
+    sample = warehouse.store("cluster_sample", query(_SAMPLE, edges=edges, one_in=_ONE_IN))
+    ((size, sampled_leaves),) = warehouse.contents(sample)
+    hops, left, scratch = None, edges, []
+    if size and _has_many_leaves(size, sampled_leaves * _ONE_IN):
+        hops = warehouse.store("cluster_hops", query(_HOPS, edges=edges))
+        left = warehouse.store("cluster_core", query(_CORE, edges=edges, hops=hops))
+        scratch, size = [hops, left], len(warehouse.contents(left, limit=1))
 
     orders = {f"order_of_{name}": fingerprint([], [sql(name)]) for name in ("node", "other")}
     levels: list[exp.Table] = []
-    while warehouse.contents(left, limit=1):
-        hooks = warehouse.store("cluster_hooks", query(_HOOKS, edges=left, **orders))
-        levels.append(warehouse.store("cluster_labels", query(_JUMPS, hooks=hooks)))
+    while size:
+        levels.append(warehouse.store("cluster_labels", query(_LABELS, edges=left, **orders)))
         left = warehouse.store("cluster_left", query(_CONTRACTED, edges=left, labels=levels[-1]))
-        scratch += [hooks, levels[-1], left]
+        scratch, size = [*scratch, left], len(warehouse.contents(left, limit=1))
 
-    core = no_rows({"node": "INT64", "label": "INT64"})
+    rounds = len(levels)
+    labels: exp.Table | exp.Query = levels.pop() if levels else no_rows(_SHAPE)
     for level in reversed(levels):
-        core = query(_UNWOUND, fine=level, coarse=core)
-    labels = warehouse.store("clusters", query(_WITH_LEAVES, core=core, hubs=hubs))
-    warehouse.discard(*scratch)
-    return Components(labels, len(levels))
+        labels = query(_UNWOUND, fine=level, coarse=labels)
+    if hops:
+        labels = query(_WITH_LEAVES, core=labels, hops=hops)
+    if hops or levels:
+        labels = warehouse.store("clusters", labels)
+    warehouse.discard(*scratch, *levels)
+    return Components(labels, rounds)
+
+
+def _has_many_leaves(edges: int, leaves: int) -> bool:
+    return leaves > max(edges / 2, _MANY_LEAVES)

@@ -127,7 +127,7 @@ def group(graph: Graph, shared: exp.Table) -> Grouping:
         return stored
 
     strong_edges = step("strong_edges", _STRONG_EDGES, light=True)
-    known["people"] = people = components(warehouse, strong_edges).labels
+    known["people"] = components(warehouse, strong_edges).labels
     weak_pairs = step("weak_pairs", _WEAK_PAIRS, light=True)
     known["in_weak_pairs"] = query(_IN_WEAK_PAIRS, **known)
     in_doubt = warehouse.step("in_doubt", query(_IN_DOUBT, all_pairs=graph.pairs, **known))
@@ -146,7 +146,7 @@ def group(graph: Graph, shared: exp.Table) -> Grouping:
     step("owners", _OWNERS, light=True, latest=latest)
     aside = step("aside", _ASIDE, light=True)
     labelled = step("members", _MEMBERS, nameless=_nameless(aside))
-    warehouse.discard(strong_edges, people, in_doubt, sightings)
+    warehouse.discard(strong_edges, in_doubt, sightings)
     return Grouping(labelled, aside, pairs, disputed)
 
 
