@@ -42,7 +42,7 @@ class TargetFile:
     _door: threading.Lock = field(default_factory=threading.Lock)
     _users: int = 0
     _instance: duckdb.DuckDBPyConnection | None = None  # while it has users
-    _made_here: bool = False
+    _opening: ExitStack = field(default_factory=ExitStack)
 
     @property
     def purge_mark(self) -> str:
@@ -82,30 +82,27 @@ def connected(
     file = _files.setdefault(path, TargetFile())
     with file._door:
         if file._instance is None:
-            file._instance = _opened(path, file, small)
-        instance = file._instance
-        connection = instance.cursor()
+            file._instance = file._opening.enter_context(_opened(path, file, small))
+        connection = file._instance.cursor()
         file._users += 1
     try:
-        connection.execute(f"{_QUIET}; USE {_TARGET}")
-        yield connection, file
+        yield connection.execute(f"{_QUIET}; USE {_TARGET}"), file
     finally:
-        with file._door, ExitStack() as closing:
+        with file._door:
             file._users -= 1
+            connection.close()
             if not file._users:
                 file._instance = None
-                closing.enter_context(instance)
-            closing.enter_context(connection)
-            if not file._users:
-                _leave(connection, path, file)
+                file._opening.close()
 
 
-def _instance(spill: str) -> duckdb.DuckDBPyConnection:
-    instance = new_instance()
-    instance.execute(f"{_QUIET}; SET temp_directory = {_quoted(spill)}")
-    if os.environ.get(_LIMIT):
-        _limit_memory(instance)
-    return instance
+@contextmanager
+def _instance(spill: str) -> Iterator[duckdb.DuckDBPyConnection]:
+    with new_instance() as instance:
+        instance.execute(f"{_QUIET}; SET temp_directory = {_quoted(spill)}")
+        if os.environ.get(_LIMIT):
+            _limit_memory(instance)
+        yield instance
 
 
 def _limit_memory(connection: duckdb.DuckDBPyConnection) -> None:
@@ -118,20 +115,25 @@ def _limit_memory(connection: duckdb.DuckDBPyConnection) -> None:
         raise BadInput(f"{_LIMIT} is not a size.", "Write it like 2GiB.") from None
 
 
-def _opened(path: Path, file: TargetFile, small: bool) -> duckdb.DuckDBPyConnection:
-    with ExitStack() as on_failure:
-        instance = on_failure.enter_context(_instance(f"{path}.tmp"))
-        file._made_here = _wait_for(instance, path, small)
-        file.schema = _own_schema(instance, path, is_new=file._made_here)
-        if file._made_here:  # no row is deleted yet, so merging row groups would gain nothing
-            instance.execute("SET max_vacuum_tasks = 0")
-        on_failure.pop_all()
-    return instance
+@contextmanager
+def _opened(path: Path, file: TargetFile, small: bool) -> Iterator[duckdb.DuckDBPyConnection]:
+    with _instance(f"{path}.tmp") as instance:
+        made = _wait_for(instance, path, small)
+        try:
+            instance.execute(f"USE {_TARGET}")
+            file.schema = _own_schema(instance, path, is_new=made)
+            if made:  # no row is deleted yet, so merging row groups would gain nothing
+                instance.execute("SET max_vacuum_tasks = 0")
+            yield instance
+            _leave(instance, path, file, made)
+        finally:
+            with suppress(duckdb.Error):  # what was committed is safe, in the file or its log
+                instance.execute(f"USE memory; DETACH {_TARGET}")
 
 
 def _own_schema(connection: duckdb.DuckDBPyConnection, path: Path, *, is_new: bool) -> str:
     """A reader's database is named after its file, and hides a schema of the same name."""
-    listing = f"SELECT schema_name FROM duckdb_schemas() WHERE database_name = '{_TARGET[1:-1]}'"
+    listing = "SELECT schema_name FROM duckdb_schemas() WHERE database_name = current_database()"
     present = [] if is_new else connection.execute(listing).fetchall()
     hidden = path.name.lstrip(".").partition(".")[0].lower()
     schema = min(_SCHEMAS, key=lambda name: ((name,) not in present, name == hidden))
@@ -187,17 +189,16 @@ def _unusable(path: Path, error: Exception) -> BadInput:
     return BadInput(f"{path} is not a DuckDB file that this version can open.")
 
 
-def _leave(connection: duckdb.DuckDBPyConnection, path: Path, file: TargetFile) -> None:
+def _leave(connection: duckdb.DuckDBPyConnection, path: Path, file: TargetFile, made: bool) -> None:
     """The last user's duties, done while the file is still locked."""
-    made_here, file._made_here = file._made_here, False
     written, file.written = file.written, False
-    if not (made_here or written):
+    if not (made or written):
         return
     relations = connection.execute(
         """SELECT schema_name || '.' || table_name FROM duckdb_tables()
            WHERE database_name = current_database()"""
     ).fetchall()
-    if made_here and not relations:
+    if made and not relations:
         path.unlink()
     elif (file.purge_mark,) in relations:
         for schema, _, name in (relation.partition(".") for (relation,) in relations):

@@ -1,6 +1,8 @@
 """Empty DuckDB instances, set up for onefold. This module is quick to import."""
 
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any
 
 import duckdb
@@ -21,16 +23,30 @@ _SETTINGS = """
     SET GLOBAL TimeZone = 'UTC';
     SET disabled_compression_methods = 'fsst,zstd,rle,alprd,roaring'"""
 
-_started: list[Future[duckdb.DuckDBPyConnection]] = []
+# Touches most of the code that a run needs, which is slow the first time.
+_REHEARSAL = """
+    CREATE TEMP TABLE rehearsal AS
+    SELECT n, count_if(regexp_matches(sha256(y.n::TEXT), 'a.b')), row_number() OVER (ORDER BY n)
+    FROM range(9) AS x(n) LEFT JOIN range(9) AS y(n) USING (n) GROUP BY n;
+    DROP TABLE rehearsal; FROM duckdb_tables(), duckdb_views() LIMIT 1"""
+
+_ahead: list[Future[duckdb.DuckDBPyConnection]] = []
+_until_exit: list[duckdb.DuckDBPyConnection] = []
 
 
 def start_ahead() -> None:
-    """Start the next instance on another core, while the caller imports the rest of onefold."""
-    _started.append(ThreadPoolExecutor(1).submit(_start))
+    """For a short command: its instance starts on another core, and is left for the exit to free."""
+    _ahead.append(ThreadPoolExecutor(1).submit(lambda: _start().execute(_REHEARSAL)))
 
 
-def new_instance() -> duckdb.DuckDBPyConnection:
-    return _started.pop().result() if _started else _start()
+@contextmanager
+def new_instance() -> Iterator[duckdb.DuckDBPyConnection]:
+    if _ahead:
+        _until_exit.append(_ahead.pop().result())
+        yield _until_exit[-1]
+    else:
+        with _start() as instance:
+            yield instance
 
 
 def _start() -> duckdb.DuckDBPyConnection:

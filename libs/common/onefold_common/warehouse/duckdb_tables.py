@@ -67,6 +67,9 @@ class Tables:
             self.make_room(pieces[0], rows, uncompressed)
             self._unite(table)
             return
+        if self.kind(table) is None and not uncompressed:
+            self._create("TABLE", table, f"AS FROM ({rows}) LIMIT 0")
+            return
         shape = relation_columns(self._session.connection.sql(rows))
         types = {column.name: column.native_type for column in shape}
         if self.kind(table) is None:

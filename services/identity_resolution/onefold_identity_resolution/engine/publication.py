@@ -172,7 +172,7 @@ def _users(
     )
     rows = UserTable(warehouse, Kinds(ledger), stamps).rows(model, profiles)
     if is_new:
-        varied = identifier_fields(model) * plan.is_large
+        varied = identifier_fields(model)
         warehouse.append_all(
             [(table, rows.limit(0), Layout(None, ("bpp_user_id",), varied=varied))]
         )
