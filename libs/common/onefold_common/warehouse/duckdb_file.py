@@ -25,6 +25,10 @@ _SCHEMAS = ("bpp_internal", "bpp_internal_tables")
 
 # DuckDB appends a table of less than a row group three times over, and on one thread.
 _SMALL_ROW_GROUP = 32_768
+_FOR_MANY_ROWS = (
+    "common_subplan,compressed_materialization,join_filter_pushdown,late_materialization,"
+    "statistics_propagation"
+)  # on few, these optimisers take more time than they save
 
 _QUIET = "SET enable_progress_bar = false"
 _LIMIT = "ONEFOLD_MEMORY_LIMIT"
@@ -124,6 +128,8 @@ def _opened(path: Path, file: TargetFile, small: bool) -> Iterator[duckdb.DuckDB
             file.schema = _own_schema(instance, path, is_new=made)
             if made:  # no row is deleted yet, so merging row groups would gain nothing
                 instance.execute("SET max_vacuum_tasks = 0")
+            if made and small:
+                instance.execute(f"SET disabled_optimizers = '{_FOR_MANY_ROWS}'")
             yield instance
             _leave(instance, path, file, made)
         finally:

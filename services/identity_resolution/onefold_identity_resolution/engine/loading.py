@@ -186,7 +186,7 @@ def _layout(reading: Reading, is_large: bool) -> Layout:
         partition_by=times[0] if times else None,
         cluster_by=(LOAD_COLUMN,),
         derived_from=(source.name,),
-        varied=(LOAD_COLUMN, KEY_COLUMN, *identifiers * is_large),
+        varied=(LOAD_COLUMN, KEY_COLUMN, *identifiers * (is_large or table.type == "user")),
     )
 
 
