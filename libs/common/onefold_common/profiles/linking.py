@@ -4,7 +4,7 @@ Normalising takes long to plan, so tables share one pass over a column for each 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from sqlglot import exp
 
@@ -56,6 +56,7 @@ def links_of(
     combined: Sequence[tuple[Reading, exp.Query]],
     width: int,
     aliases: exp.Table | None = None,
+    gather: Callable[[exp.Query], exp.Query] = lambda rows: rows,
 ) -> list[exp.Query]:
     """Tables' combinations as rows of the links table.
 
@@ -84,7 +85,7 @@ def links_of(
             fitting[0][0].update(own)
             fitting[0][1].append((reading, rows))
     return branches + [
-        _in_slots(kinds, sorted(lanes), tables, width, aliases) for lanes, tables in batches
+        _in_slots(kinds, sorted(lanes), tables, width, aliases, gather) for lanes, tables in batches
     ]
 
 
@@ -127,6 +128,7 @@ def _in_slots(
     tables: Sequence[tuple[Reading, exp.Query]],
     width: int,
     aliases: exp.Table | None,
+    gather: Callable[[exp.Query], exp.Query],
 ) -> exp.Query:
     """Spreads the tables' columns over the lanes, identifies them, and takes each to its slot."""
     spread = []
@@ -157,7 +159,7 @@ def _in_slots(
            FROM @identified""",
         slots=[taken(name, place) for place in range(len(sources)) for name in SLOT_COLUMNS],
         padding=_padding(len(sources), width),
-        identified=_identified(kinds, union_all(spread), types, aliases),
+        identified=_identified(kinds, gather(union_all(spread)), types, aliases),
     )
 
 

@@ -21,8 +21,6 @@ from onefold_common.warehouse.protocol import Change, Layout, Row, Source
 from onefold_common.warehouse.sql import identifier, query
 
 _NO_ROWS = exp.Limit(expression=exp.Literal.number(0))
-# A small file is read by one thread. Once it is in memory, all can store it.
-_SPREAD = "WITH _bpp_read AS MATERIALIZED ({}) FROM _bpp_read"
 _MANY_ROWS = 2_000_000
 _STREAM_BATCH = 10_000
 
@@ -39,9 +37,7 @@ class DuckDBWarehouse:
             raise BadInput("The source cannot be the target too.", "Name another file.")
         self._source_path, self._root = source, root
         self._resources = ExitStack()
-        self._is_small = small = bool(
-            source and target and not target.exists() and is_small(source)
-        )
+        small = bool(source and target and not target.exists() and is_small(source))
         connection, self._file = self._resources.enter_context(connected(target, small=small))
         self._session = Session(connection)
         self._source: Source | None = None
@@ -103,6 +99,10 @@ class DuckDBWarehouse:
     def step(self, name: str, query: exp.Query) -> exp.Table:
         return self.store(name, query)
 
+    def gathered(self, query: exp.Query) -> exp.Query:
+        # What follows is then planned once, not for each branch, and shared among the threads.
+        return exp.select("*").from_("_bpp_few").with_("_bpp_few", query, materialized=True)
+
     def store_all(self, queries: Mapping[str, exp.Query]) -> dict[str, exp.Table]:
         return {name: self.store(name, query) for name, query in queries.items()}
 
@@ -135,8 +135,7 @@ class DuckDBWarehouse:
                     work = partial(tables.make_room, table, render(rows), layout.varied)
                 else:
                     files = parquet_files(rows) if layout.bulk else None
-                    text = _SPREAD.format(render(rows)) if self._is_small else render(rows)
-                    work = partial(append, table, text, layout, files)
+                    work = partial(append, table, render(rows), layout, files)
                 self._session.queue(work)
 
     def define_views(self, views: Sequence[tuple[exp.Table, exp.Query]]) -> None:

@@ -35,7 +35,7 @@ _until_exit: list[duckdb.DuckDBPyConnection] = []
 
 
 def start_ahead() -> None:
-    """For a short command: its instance starts on another core, and is left for the exit to free."""
+    """For a short command: its instance starts on another core, and only the exit frees it."""
     _ahead.append(ThreadPoolExecutor(1).submit(lambda: _start().execute(_REHEARSAL)))
 
 

@@ -111,6 +111,9 @@ class Warehouse(Protocol):
         `Change` must not read a step over a table that the same publication changes.
         """
 
+    def gathered(self, query: exp.Query) -> exp.Query:
+        """The same rows, which are few. The engine may collect them before it goes on."""
+
     def store_all(self, queries: Mapping[str, exp.Query]) -> dict[str, exp.Table]:
         """`store` for queries that do not depend on each other."""
 

@@ -13,7 +13,7 @@ from onefold_common.profiles.tables import KEY_COLUMN
 from onefold_common.warehouse.literals import no_rows
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import column, query, sql, union_all
-from onefold_identity_resolution.engine.loading import TableChange
+from onefold_identity_resolution.engine.loading import BULK_ROWS, TableChange
 from onefold_identity_resolution.engine.scope import Scope
 
 _DIFFERENCE = f"""
@@ -75,7 +75,14 @@ def changed_links(
                 _RETIMED, combinations=rows(change, touched), times=times
             )
 
-    fresh = links_of(kinds, [(readings[n], q) for n, q in combined.items()], stored.width, aliases)
+    size = sum(c.rows_read + c.stored.rows * c.relink for c in changes)
+    fresh = links_of(
+        kinds,
+        [(readings[number], rows) for number, rows in combined.items()],
+        stored.width,
+        aliases,
+        gather=warehouse.gathered if size <= BULK_ROWS else lambda rows: rows,
+    )
     wanted = {"links": union_all(fresh or [no_rows(links_shape(stored.width))])}
     if len(relinked) < len(changes):
         wanted["superseded"] = query("SELECT * FROM @old", old=stored.where(goes).relation)

@@ -24,7 +24,7 @@ from onefold_common.warehouse.protocol import LOAD_COLUMN, Layout, Warehouse
 from onefold_common.warehouse.sql import column, named, query, sql
 
 FIRST_DAYS = timedelta(days=7)
-BULK_ROWS = 250_000
+BULK_ROWS = 250_000  # more are worth a look before they are read; fewer fit in memory
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -161,6 +161,8 @@ def additions(
         )
     expected = (source.rows or 0) * len(change.added) // max(len(source.parts), 1)
     bulk = expected > BULK_ROWS and not (window or erased_keys)
+    if expected <= BULK_ROWS:
+        rows = warehouse.gathered(rows)
     layout = replace(_layout(reading, is_large), bulk=bulk)
     return warehouse.internal(change.stored.copy_name), rows, layout
 

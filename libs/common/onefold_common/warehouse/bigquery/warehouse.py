@@ -93,6 +93,9 @@ class BigQueryWarehouse:
             return self.store(name, query)
         return exp.Table(this=query.subquery())
 
+    def gathered(self, query: exp.Query) -> exp.Query:
+        return query
+
     def store_all(self, queries: Mapping[str, exp.Query]) -> dict[str, exp.Table]:
         stored = self._jobs.each(lambda name: self.store(name, queries[name]), queries)
         return dict(zip(queries, stored, strict=True))

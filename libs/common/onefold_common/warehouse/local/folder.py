@@ -15,10 +15,7 @@ from onefold_common.contracts.columns import Column, Part, SourceTable
 from onefold_common.errors import BadInput, NotATable, UnreadableTable
 from onefold_common.warehouse.duckdb_errors import explained
 from onefold_common.warehouse.fields import find_field
-from onefold_common.warehouse.local.delimited import Delimited
 from onefold_common.warehouse.local.formats import FILE_INDEX, Batch, Format, Shape
-from onefold_common.warehouse.local.json_files import is_document
-from onefold_common.warehouse.local.json_lines import JsonLines
 from onefold_common.warehouse.local.listing import File, FileFormat, list_tables
 from onefold_common.warehouse.local.nodes import (
     Connection,
@@ -28,6 +25,7 @@ from onefold_common.warehouse.local.nodes import (
     recent_parts,
 )
 from onefold_common.warehouse.local.parquet import Parquet
+from onefold_common.warehouse.local.text import is_document
 from onefold_common.warehouse.protocol import LOAD_COLUMN
 from onefold_common.warehouse.sql import column, named, union_all
 
@@ -39,11 +37,7 @@ class FolderSource:
         self._folder = folder
         self._connection = connection
         self._root = root
-        self._formats: dict[FileFormat, Format] = {
-            "CSV": Delimited(connection),
-            "Parquet": Parquet(connection),
-            "JSON Lines": JsonLines(connection),
-        }
+        self._formats: dict[FileFormat, Format] = {"Parquet": Parquet(connection)}
         self._described: dict[str, SourceTable] = {}
 
     def tables(self) -> list[str]:
@@ -63,7 +57,7 @@ class FolderSource:
         files = self._files(name)
         shape = self._inspected(name, known or self._described.get(name))
         if paths := [path for each in identifiers if (path := find_field(shape.columns, each))]:
-            shape = self._formats[files[0].format].as_written(shape, paths)
+            shape = self._reader(files[0].format).as_written(shape, paths)
         keys = _key_columns(files, shape.columns)
         self._described[name] = SourceTable(
             name=name,
@@ -121,6 +115,14 @@ class FolderSource:
             if isinstance(files, UnreadableTable) or not is_document(name, files)
         }
 
+    def _reader(self, kind: FileFormat) -> Format:
+        if kind not in self._formats:  # the readers of text are slow to import
+            from onefold_common.warehouse.local.delimited import Delimited
+            from onefold_common.warehouse.local.json_lines import JsonLines
+
+            self._formats[kind] = (Delimited if kind == "CSV" else JsonLines)(self._connection)
+        return self._formats[kind]
+
     def _files(self, name: str) -> list[File]:
         files = self._listing.get(name)
         if files is None:
@@ -131,7 +133,7 @@ class FolderSource:
 
     @contextmanager
     def _reading(self, name: str, files: Sequence[File]) -> Iterator[Format]:
-        reader = self._formats[self._files(name)[0].format]
+        reader = self._reader(self._files(name)[0].format)
         try:
             try:
                 yield reader

@@ -5,12 +5,10 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import duckdb
 from sqlglot import exp
 
-from onefold_common.errors import BadInput
 from onefold_common.warehouse.local.formats import FILE_INDEX, broken
 from onefold_common.warehouse.local.listing import File
 from onefold_common.warehouse.local.nodes import Connection, call, fetch, select_from
@@ -87,17 +85,6 @@ def grouped(files: Sequence[File], first_letter: Callable[[File], str]) -> list[
         if letter := first_letter(file):
             groups[letter == "[", file.gzipped].append(file)
     return [JsonFiles(alike, is_array) for (is_array, _), alike in groups.items()]
-
-
-def is_document(table: str, files: Sequence[File]) -> bool:
-    """A lone .json file that holds one object, or nothing: a configuration, say."""
-    if len(files) > 1 or files[0].name.lower() != f"{table}.json".lower():
-        return False
-    try:
-        head = list(islice(filter(None, map(str.strip, lines(files[0], cut=True))), 2))
-    except BadInput:
-        return False
-    return not head or (head[0].startswith("{") and not (head[1:] and head[0].endswith("}")))
 
 
 def _quoted(paths: Iterable[str]) -> exp.Expr:

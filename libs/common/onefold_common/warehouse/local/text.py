@@ -4,8 +4,10 @@ import gzip
 import os
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
+from onefold_common.errors import BadInput
 from onefold_common.warehouse.local.formats import broken
 from onefold_common.warehouse.local.listing import File
 
@@ -44,3 +46,14 @@ def ends_in_long_line(file: File) -> bool:
 def first_line(file: File) -> str:
     """The first that is not blank, stripped."""
     return next(filter(None, map(str.strip, lines(file, cut=True))), "")
+
+
+def is_document(table: str, files: Sequence[File]) -> bool:
+    """A lone .json file that holds one object, or nothing: a configuration, say."""
+    if len(files) > 1 or files[0].name.lower() != f"{table}.json".lower():
+        return False
+    try:
+        head = list(islice(filter(None, map(str.strip, lines(files[0], cut=True))), 2))
+    except BadInput:
+        return False
+    return not head or (head[0].startswith("{") and not (head[1:] and head[0].endswith("}")))
