@@ -163,6 +163,7 @@ class DuckDBWarehouse:
                     self._session.queue(partial(tables.delete, change.table, render(change.remove)))
                 if added is not None:
                     self._session.queue(partial(tables.insert, change.table, render(added)))
+                self.discard(*change.spends)
 
     def purge(self) -> None:
         self._tell(f"CREATE TABLE IF NOT EXISTS {self._file.purge_mark} (due BOOLEAN)")

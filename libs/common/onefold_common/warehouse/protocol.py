@@ -66,6 +66,7 @@ class Change:
     remove: exp.Expr | None = None  # over unqualified columns; TRUE empties the table
     add: exp.Query | None = None
     tidying: bool = False  # only removes rows that no reader sees, so it may follow the others
+    spends: tuple[exp.Table, ...] = ()  # scratch tables to discard once it is made
 
 
 class Warehouse(Protocol):

@@ -1,6 +1,8 @@
 """GoogleSQL with `@name` holes, filled with syntax nodes and never with strings."""
 
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache, lru_cache
 
@@ -40,6 +42,15 @@ def query(text: str, /, **fillings: Filling) -> exp.Query:
     tree = sql(text, **fillings)
     assert isinstance(tree, exp.Query)
     return tree
+
+
+def parse_ahead(package: str) -> None:
+    """Parse the queries that a package holds as constants, at a moment when nothing waits."""
+    for name, module in sys.modules.copy().items():
+        for value in vars(module).values() if name.startswith(package) else ():
+            if isinstance(value, str) and value.split()[:1] in (["SELECT"], ["WITH"]):
+                with suppress(sqlglot.ParseError):  # one that is formatted first
+                    _parsed(value)
 
 
 def column(name: str, table: str | None = None) -> exp.Column:

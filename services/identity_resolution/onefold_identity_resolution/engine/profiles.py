@@ -53,6 +53,7 @@ class Resolved:
 
     links: Links
     stamped: exp.Query
+    spent: tuple[exp.Table, ...]  # once the links are stamped
     notes: exp.Query
     profiles: exp.Query  # bpp_user_id, is_anonymous
     succession: Succession | None
@@ -63,7 +64,9 @@ class Resolved:
     def changes(self, warehouse: Warehouse) -> list[Change]:
         merges = warehouse.internal(tables.MERGES)
         return [
-            Change(warehouse.internal(tables.LINKS), self.old_links, self.stamped),
+            Change(
+                warehouse.internal(tables.LINKS), self.old_links, self.stamped, spends=self.spent
+            ),
             Change(warehouse.internal(tables.NOTES), self.old_notes, self.notes),
             self.succession.redirects(merges) if self.succession else Change(merges, exp.true()),
         ]
@@ -92,6 +95,9 @@ def resolve_scope(warehouse: Warehouse, plan: Plan, prepared: Prepared) -> Resol
     resolved = Resolved(
         links=scope.fresh,
         stamped=stamped(resolution, ids, in_pairs),
+        spent=tuple(
+            t for t in (scope.fresh.relation, resolution.members) if isinstance(t, exp.Table)
+        ),
         notes=query("SELECT * FROM @notes", notes=notes),
         profiles=query("SELECT bpp_user_id, NOT known AS is_anonymous FROM @ids", ids=ids),
         succession=succession,
