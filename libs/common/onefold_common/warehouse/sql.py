@@ -93,7 +93,10 @@ def _node(value: exp.Expr | Scalar) -> exp.Expr:
 
 
 def _shallow(node: exp.Expr) -> exp.Expr:
-    return type(node)(**{k: list(v) if isinstance(v, list) else v for k, v in node.args.items()})
+    twin = type(node)(**{k: list(v) if isinstance(v, list) else v for k, v in node.args.items()})
+    twin.meta.update(node.meta)  # such as which of a function's names was written
+    twin._type = node._type
+    return twin
 
 
 def _fill(hole: exp.Parameter, filling: Filling) -> None:

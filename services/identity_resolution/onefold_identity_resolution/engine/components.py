@@ -101,7 +101,7 @@ def components(warehouse: Warehouse, edges: exp.Table | exp.Query) -> Components
         labels = query(_UNWOUND, fine=level, coarse=labels)
     if hops:
         labels = query(_WITH_LEAVES, core=labels, hops=hops)
-    if hops or levels:
+    if isinstance(labels, exp.Query) and (hops or levels):
         labels = warehouse.store("clusters", labels)
     warehouse.discard(*scratch, *levels)
     return Components(labels, rounds)
