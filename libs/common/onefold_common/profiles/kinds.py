@@ -11,7 +11,7 @@ from onefold_common.errors import BadInput
 from onefold_common.identifiers import fingerprints
 from onefold_common.identifiers.normalise import comparable, normalised
 from onefold_common.profiles.state import ErasureScope, Ledger
-from onefold_common.warehouse.sql import Scalar, sql
+from onefold_common.warehouse.sql import Scalar, choice, sql
 
 _STRENGTH = {"person": 0, "email": 1, "object": 3, "device": 4}
 _PHONE_STRENGTH = 2
@@ -63,12 +63,10 @@ class Kinds:
         first, *others = choices.values()
         if all(other == first for other in others):
             return first
-        cases = [exp.If(this=exp.convert(n), true=value) for n, value in choices.items()]
-        return exp.Case(this=sql(number), ifs=cases)
+        return choice(sql(number), choices)
 
     def number_of(self, name: exp.Expr) -> exp.Expr:
-        cases = [exp.If(this=exp.convert(t), true=exp.convert(self.numbers[t])) for t in self.types]
-        return exp.Case(this=name, ifs=cases)
+        return choice(name, {type_name: self.numbers[type_name] for type_name in self.types})
 
     def normal(self, kind: IdentifierType, text: exp.Expr) -> exp.Expr:
         return normalised(text, kind.format, self._region, kind.junk_values, kind.junk_patterns)

@@ -13,7 +13,7 @@ from onefold_common.profiles.reading import Reading, in_loads
 from onefold_common.profiles.state import Ledger, StoredTable
 from onefold_common.warehouse.literals import no_rows
 from onefold_common.warehouse.protocol import Warehouse
-from onefold_common.warehouse.sql import query, sql
+from onefold_common.warehouse.sql import choice, query, sql
 
 Nodes = exp.Query | Sequence[int]
 
@@ -84,16 +84,13 @@ class Spellings:
 
     def of_nodes(self, links: Links, nodes: Nodes) -> exp.Query:
         """`on_rows`, after asking `links` which few tables and columns need reading."""
-        sizes = [
-            exp.If(this=exp.convert(stored.number), true=exp.convert(stored.source.rows or 0))
-            for stored in self.tables
-        ]
+        sizes = {stored.number: stored.source.rows or 0 for stored in self.tables}
         telling = query(
             _TELLING_ROWS,
             mentions=links.mentions("source", "key", "type"),
             nodes=nodes,
             with_forms=self.kinds.where(lambda kind: kind.format in SEVERAL_FORMS),
-            size=exp.Case(this=exp.column("source"), ifs=sizes),
+            size=choice(exp.column("source"), sizes),
         )
         rows = self.warehouse.step("telling", telling)
         found = self.warehouse.rows(query("SELECT DISTINCT source, type FROM @rows", rows=rows))

@@ -1,10 +1,11 @@
 """GoogleSQL with `@name` holes, filled with syntax nodes and never with strings."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache, lru_cache
+from typing import Any
 
 import sqlglot
 from sqlglot import exp
@@ -65,6 +66,12 @@ def identifier(name: str) -> exp.Identifier:
 def named(value: exp.Expr | Scalar, name: str) -> exp.Alias:
     """`value AS name`."""
     return exp.Alias(this=_node(value), alias=identifier(name))
+
+
+def choice(by: exp.Expr, options: Mapping[Any, exp.Expr | Scalar]) -> exp.Case:
+    """`CASE by WHEN key THEN option ... END`."""
+    cases = [exp.If(this=_node(key), true=_node(option)) for key, option in options.items()]
+    return exp.Case(this=_node(by), ifs=cases)
 
 
 def union_all(queries: Sequence[exp.Query]) -> exp.Query:

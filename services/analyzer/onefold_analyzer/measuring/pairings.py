@@ -3,7 +3,7 @@
 That tells two numberings of people from one, and the buyer's address from a recipient's.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import permutations
 
 from sqlglot import exp
@@ -15,7 +15,7 @@ from onefold_analyzer.measuring.cells import SAMPLE_ROWS, batches
 from onefold_analyzer.measuring.digest import is_junk
 from onefold_analyzer.measuring.probes import Spelling
 from onefold_analyzer.reasoning.witnesses import comparable_pairs, sort_of, witnesses
-from onefold_common.warehouse.sql import named, query, sql, union_all
+from onefold_common.warehouse.sql import choice, named, query, sql, union_all
 
 _KEYS_OF_A_LIST, _KEYS_OF_OTHERS = 16_000, 2_000  # at most so many values of a field are followed
 _RANK = 2**40  # a count times this, plus a fingerprint, sorts by the count and then repeatably
@@ -85,9 +85,9 @@ def _beside(
         prints=[named(_fingerprint(f, facts, spelling), prints[f.number].name) for f in fields],
         rows=budget.warehouse.source.sample(table.source, SAMPLE_ROWS),
         numbers=list(prints),
-        key=_choice("_one", prints),
-        value=_choice("_other", prints),
-        step=_choice("_one", {field.number: exp.convert(_step(field)) for field in fields}),
+        key=choice(exp.column("_one"), prints),
+        value=choice(exp.column("_other"), prints),
+        step=choice(exp.column("_one"), {field.number: _step(field) for field in fields}),
     )
 
 
@@ -107,11 +107,6 @@ def _step(field: FieldFacts) -> int:
     return (
         1 << (field.distinct // (_KEYS_OF_A_LIST if field.unique else _KEYS_OF_OTHERS)).bit_length()
     )
-
-
-def _choice(by: str, options: Mapping[int, exp.Expr]) -> exp.Case:
-    ifs = [exp.If(this=exp.convert(n), true=option.copy()) for n, option in options.items()]
-    return exp.Case(this=exp.column(by), ifs=ifs)
 
 
 def _wanted(ours: Pair, theirs: Pair) -> exp.Expr:
