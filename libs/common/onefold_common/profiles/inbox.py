@@ -23,3 +23,11 @@ def submit_verdict(warehouse: Warehouse, verdict: Verdict, identifier: Identifie
     rows = literal_rows(warehouse, SHAPES[INBOX], [(*entry, value) for value in found.values])
     warehouse.append_all([(warehouse.internal(INBOX), rows, Layout())])
     return entry[0]
+
+
+def waiting_verdicts(warehouse: Warehouse) -> dict[str, Verdict]:
+    """By their rows' ids."""
+    inbox = warehouse.internal(INBOX)
+    stored = warehouse.contents(inbox) if warehouse.columns(inbox) else []
+    rows = (dict(zip(SHAPES[INBOX], row, strict=True)) for row in stored)
+    return {row["id"]: row["verdict"] for row in rows}

@@ -70,7 +70,10 @@ class Lookup:
             )
         )
         if hash_probe != self.ledger.hash_probe:
-            raise BadInput("Another DuckDB version wrote this target.", "Reconcile it once first.")
+            raise BadInput(
+                "Another version of onefold or of DuckDB wrote this target.",
+                "Reconcile it once first.",
+            )
         if value is None:
             raise BadInput(f"That is no usable {kind.name}: it is malformed or a placeholder.")
         values = [value]

@@ -8,10 +8,10 @@ from onefold_common.exports.access import require_sendable
 from onefold_common.exports.catalogue import Catalogue
 from onefold_common.exports.inbox import filter_inbox, load_filter
 from onefold_common.exports.subject import NotLoaded, Subject
+from onefold_common.profiles.inbox import waiting_verdicts
 from onefold_common.profiles.published import from_one_state
 from onefold_common.profiles.relations import erased_identifiers
 from onefold_common.profiles.state import require_ledger, stored_configuration
-from onefold_common.profiles.tables import INBOX
 from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import query
 from onefold_export_gate.messages import ExportsTidied, Tidy, WriteExport
@@ -53,9 +53,7 @@ def _compute(warehouse: Warehouse, job: WriteExport) -> exp.Table:
 
 def _require_verdicts_applied(warehouse: Warehouse) -> None:
     """An accepted erasure or block is not in the profiles until an update empties the inbox."""
-    inbox = warehouse.internal(INBOX)
-    waiting = warehouse.contents(inbox) if warehouse.columns(inbox) else []
-    if any(verdict in ("erase", "block") for _, _, verdict, *_ in waiting):
+    if {"erase", "block"} & set(waiting_verdicts(warehouse).values()):
         raise Outage(
             "An erasure or a block has not been applied yet.",
             "Start an update, then run the export again.",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
+from onefold_common.profiles.inbox import waiting_verdicts
 from onefold_common.profiles.kinds import Kinds
 from onefold_common.profiles.tables import INBOX, OVERRULES, SHAPES
 from onefold_common.warehouse.literals import no_rows
@@ -49,8 +50,7 @@ class Inbox:
 
 
 def read_inbox(warehouse: Warehouse) -> Inbox:
-    rows = warehouse.contents(warehouse.internal(INBOX))  # id, sent, verdict, ...
-    verdicts = {row[0]: row[2] for row in rows}
+    verdicts = waiting_verdicts(warehouse)
     return Inbox(tuple(verdicts), list(verdicts.values()).count("erase"))
 
 
