@@ -163,6 +163,31 @@ def test_a_failed_change_undoes_the_others_and_quotes_no_value(warehouse, people
     assert len(everything(warehouse, people)) == 2
 
 
+def test_a_forbidden_row_stops_the_writes_that_follow(warehouse, people):
+    def empty_unless(test):
+        with warehouse.writing():
+            found = query(f"SELECT id FROM @people AS p WHERE {test}", people=people)
+            warehouse.forbid(found, LookupError())
+            warehouse.publish([Change(people, remove=sql("TRUE"))])
+
+    with pytest.raises(LookupError):
+        empty_unless("id = 2")
+    assert len(everything(warehouse, people)) == 2
+    empty_unless("id = 3")
+    assert everything(warehouse, people) == []
+
+
+def test_writing_sees_its_own_work_in_order(warehouse, people):
+    with warehouse.writing():
+        rows = people
+        for _ in range(3):
+            doubled = query("SELECT id * 2 AS id, name FROM @rows AS r", rows=rows)
+            rows = warehouse.store("doubled", warehouse.gathered(doubled))
+        added = query("SELECT * FROM @rows AS r", rows=rows)
+        warehouse.publish([Change(people, add=added, spends=(rows,))])
+        assert [row[0] for row in everything(warehouse, people)] == [1, 2, 8, 16]
+
+
 def test_what_is_written_outlives_the_unit_of_work(engine):
     with engine.open() as warehouse, warehouse.writing():
         warehouse.prepare()
