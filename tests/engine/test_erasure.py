@@ -4,6 +4,9 @@ import pytest
 
 from onefold_common.contracts.profiles import Identifier
 from onefold_common.errors import BadInput
+from onefold_common.identifiers import fingerprints
+from onefold_common.profiles import lookup
+from onefold_common.warehouse.sql import sql
 from tests.engine.workbench import SHOP, TYPES, Workbench, configure
 
 COUNTER = "counter@shop.example"
@@ -115,3 +118,16 @@ def test_a_phone_hashed_without_its_plus_is_erased_by_its_other_form(tmp_path, s
     bench.submit("erase", "phone", forms["bare" if "plain" in stored else "plain"])
     assert bench.apply().erased == 1
     assert bench.groups() == "bob"
+
+
+def test_an_erasure_that_waits_through_a_change_of_hash(bench, monkeypatch):
+    def rekeyed(text):
+        return sql("SUBSTR(@text, 3)", text=text)
+
+    bench.submit("erase", "email", THEIRS[1])
+    monkeypatch.setattr(fingerprints, "realigned", rekeyed)
+    monkeypatch.setattr(lookup, "_probes", {})
+    with bench.reader() as reader, pytest.raises(BadInput, match="Reconcile it once"):
+        reader.set_aside(10, 0)
+    assert bench.reconcile().erased == 1
+    assert_gone(bench)

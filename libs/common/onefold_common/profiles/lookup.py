@@ -25,6 +25,8 @@ _NODES = """
     SELECT value, @node AS node
     FROM (SELECT @type AS type, value FROM UNNEST([@values]) AS value)"""
 
+_probes: dict[type[Warehouse], int] = {}  # by engine: asking costs a job on BigQuery
+
 
 @dataclass(frozen=True)
 class Found:
@@ -44,6 +46,7 @@ class Lookup:
 
     @cached_property
     def spellings(self) -> Spellings:
+        self._require_same_hash()
         return Spellings.in_copies(self.warehouse, self.ledger)
 
     def identifiers(self, wanted: exp.Expr) -> exp.Query:
@@ -61,19 +64,14 @@ class Lookup:
             or text != text.encode(errors="ignore").decode()
         ):
             raise BadInput(f"An identifier is text of at most {MAX_VALUE_LENGTH} characters.")
-        ((value, bare_digest, hash_probe),) = self.warehouse.rows(
+        self._require_same_hash()
+        ((value, bare_digest),) = self.warehouse.rows(
             query(
-                "SELECT value, @bare_digest, @probe FROM (SELECT @value AS value)",
+                "SELECT value, @bare_digest FROM (SELECT @value AS value)",
                 value=self.kinds.normal(kind, sql("@text", text=text)),
                 bare_digest=without_plus(sql("value")),
-                probe=probe(),
             )
         )
-        if hash_probe != self.ledger.hash_probe:
-            raise BadInput(
-                "Another version of onefold or of DuckDB wrote this target.",
-                "Reconcile it once first.",
-            )
         if value is None:
             raise BadInput(f"That is no usable {kind.name}: it is malformed or a placeholder.")
         values = [value]
@@ -100,3 +98,13 @@ class Lookup:
             )
         )
         return [value for (value,) in rows]
+
+    def _require_same_hash(self) -> None:
+        engine = type(self.warehouse)
+        if engine not in _probes:
+            ((_probes[engine],),) = self.warehouse.rows(query("SELECT @probe", probe=probe()))
+        if _probes[engine] != self.ledger.hash_probe:
+            raise BadInput(
+                "Another version of onefold or of DuckDB wrote this target.",
+                "Reconcile it once first.",
+            )

@@ -117,10 +117,13 @@ class _Run:
         while True:
             try:
                 with self.warehouse.writing():
-                    return self._attempt(request)
+                    ledger, is_whole = self._attempt(request)
+                if is_whole:
+                    return ledger
+                request = replace(request, reload=False, counts_as_run=False)
             except HashCollision:
-                ledger = read_ledger(self.warehouse)
-                request = replace(request, salt=max(request.salt, ledger.salt if ledger else 0) + 1)
+                stored = read_ledger(self.warehouse)
+                request = replace(request, salt=max(request.salt, stored.salt if stored else 0) + 1)
                 if request.salt > _MAX_SALT:
                     raise OnefoldError("Identifier keys collide under every salt tried.") from None
             except CopyFailed as failure:
@@ -153,7 +156,8 @@ class _Run:
             problems=tuple(self.problems),
         )
 
-    def _attempt(self, request: Request) -> Ledger:
+    def _attempt(self, request: Request) -> tuple[Ledger, bool]:
+        """The ledger, and whether the waiting verdicts are applied."""
         warehouse = self.warehouse
         published, inbox = read_ledger(warehouse), Inbox()
         if published:
@@ -162,12 +166,14 @@ class _Run:
         ((hash_probe,),) = warehouse.rows(query("SELECT @probe", probe=probe()))
         plan = make_plan(warehouse, published, request, self.sound, hash_probe)
         if published and plan.ledger == published and not (plan.touches_rows or inbox.ids):
-            return published
+            return published, True
+        if postpones := bool(inbox.ids and plan.rehashed):
+            inbox = Inbox()  # its people cannot be found among links that are keyed the old way
         counted = plan.ledger.but(runs=plan.ledger.runs + request.counts_as_run)
         done = publish(warehouse, replace(plan, ledger=counted), inbox, self._step)
         self.publications.append(done)
         self.erased += inbox.erasures
-        return done.ledger
+        return done.ledger, not postpones
 
     def _step(self, step: str) -> None:
         if self.on_progress:
