@@ -84,6 +84,8 @@ def test_an_erased_person_stays_erased(onefold, shop, target):
         ("set-aside T --offset -1", "--offset: must be a whole number"),
         ("erase T code=C --json=anna", "--json"),
         ("erase T code=C --mail=anna", "no option --mail."),
+        ("erase T code=C --anna@x.it", "Too many arguments"),
+        ("anna@x.it", "no command like that"),
         ("erase T", "required: IDENTIFIER"),
     ],
 )

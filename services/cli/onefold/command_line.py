@@ -10,6 +10,8 @@ from typing import Any, NoReturn
 from onefold_common.errors import BadInput
 
 _MAX_COUNT = 1_000_000_000
+# Of what was typed, an error repeats only these. Anything else may be a person's identifier.
+_OPTION, _WORDS = re.compile("--?[a-z][a-z-]*"), re.compile("[a-z -]+")
 
 _Argument = tuple[str, dict[str, Any]]
 
@@ -105,8 +107,7 @@ COMMANDS = {
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        # What was typed is not repeated: it may be a person's identifier.
-        cause = re.sub("(?s) ['\"].*", "", message)
+        cause = re.sub("(?s) ['\"].*", "", message)  # argparse quotes what was typed
         raise BadInput(f"{cause[0].upper()}{cause[1:]}.", f"See `{self.prog} --help`.")
 
 
@@ -122,8 +123,8 @@ def parse(words: Sequence[str]) -> tuple[Command, dict[str, Any]]:
     # Options may stand between positional arguments, but that parser would lose a `--`.
     read = parser.parse_known_args if "--" in words else parser.parse_known_intermixed_args
     values, extra = read(words[len(name.split()) :])
-    if option := next(filter(None, (re.match("--[a-z][a-z-]*", word) for word in extra)), None):
-        parser.error(f"there is no option {option[0]}")
+    if option := next(filter(_OPTION.fullmatch, (word.partition("=")[0] for word in extra)), None):
+        parser.error(f"there is no option {option}")
     if extra:
         parser.error("too many arguments. Quote a value that holds spaces")
     return command, vars(values)
@@ -141,7 +142,7 @@ def _overview(words: Sequence[str]) -> NoReturn:
     )
     parser.add_argument("--version", action="version", version=version("onefold"))
     if parser.parse_known_args(words)[1] not in ([], ["dead-letters"]):
-        typed = re.match("[a-z -]*", " ".join(words[: 1 + (words[0] == "dead-letters")]))
-        parser.error(f"there is no command {typed[0] if typed else ''}".strip())
+        typed = " ".join(words[: 1 + (words[0] == "dead-letters")])
+        parser.error(f"there is no command {typed if _WORDS.fullmatch(typed) else 'like that'}")
     parser.print_help()
     parser.exit()

@@ -26,19 +26,19 @@ def main() -> NoReturn:
     sys.setswitchinterval(0.00001)  # or the thread that feeds DuckDB waits 5 ms a step
     os.environ.setdefault("DUCKDB_JE_MALLOC_CONF", _KEEP_MEMORY)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or it searches every package
-    if not any("bigquery://" in word for word in arguments):
-        from onefold_common.warehouse.duckdb_instance import start_ahead
-
-        start_ahead()
-    status = run(arguments)
+    status = run(arguments, starts_duckdb=not any("bigquery://" in word for word in arguments))
     with suppress(OSError):
         sys.stdout.flush()
     os._exit(status)  # all is closed, and taking the interpreter apart is slow
 
 
-def run(arguments: Sequence[str]) -> int:
+def run(arguments: Sequence[str], *, starts_duckdb: bool = False) -> int:
     try:
         command, values = parse(list(arguments))
+        if starts_duckdb:
+            from onefold_common.warehouse.duckdb_instance import start_ahead
+
+            start_ahead()
         module, _, function = command.function.partition(".")
         getattr(import_module(f"onefold.{module}"), function)(**values)
         sys.stdout.flush()

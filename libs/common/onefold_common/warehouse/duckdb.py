@@ -191,6 +191,7 @@ class DuckDBWarehouse:
             self._session.run(f"DROP TABLE IF EXISTS {name}")
         elif self._is_large:
             # A dropped table is held until COMMIT, but a dropped column is freed at once.
+            # What is left, and all that a small run made, goes with the connection.
             for column in (columns_in(self._session, scratch) or ())[:-1]:
                 self._session.run(f"ALTER TABLE {name} DROP {render(identifier(column.name))}")
 

@@ -4,6 +4,8 @@ import duckdb
 
 from onefold_common.errors import BadInput, Cancelled, OnefoldError, Outage
 
+_REFUSALS = ("Permission denied", "Read-only file system", "File too large", "Disk quota exceeded")
+
 
 def explained(error: duckdb.Error) -> OnefoldError:
     kind = type(error).__name__
@@ -16,6 +18,9 @@ def explained(error: duckdb.Error) -> OnefoldError:
         )
     if "No space left" in str(error):
         return OnefoldError("The disk is full.", "Free some space and run again.")
+    writes = isinstance(error, duckdb.TransactionException) or "Could not write" in str(error)
+    if writes and (refusal := next((text for text in _REFUSALS if text in str(error)), None)):
+        return OnefoldError(f"The target cannot be written: {refusal}.")
     if isinstance(error, duckdb.TransactionException):
         return Outage("Another run was writing to the target.", "Run again.")
     if type(error) is duckdb.Error or isinstance(  # Parquet's decoder raises the bare kind

@@ -13,6 +13,7 @@ import duckdb
 from sqlglot import exp
 
 from onefold_common.errors import BadInput, Outage
+from onefold_common.warehouse.duckdb_errors import explained
 from onefold_common.warehouse.duckdb_instance import new_instance
 from onefold_common.warehouse.duckdb_packs import PIECE, forget_unused_values
 from onefold_common.warehouse.duckdb_session import Session
@@ -103,7 +104,7 @@ def connected(
 @contextmanager
 def _instance(spill: str) -> Iterator[duckdb.DuckDBPyConnection]:
     with new_instance() as instance:
-        instance.execute(f"{_QUIET}; SET temp_directory = {_quoted(spill)}")
+        instance.execute(f"{_QUIET}; SET temp_directory = {_literal(spill)}")
         if os.environ.get(_LIMIT):
             _limit_memory(instance)
         yield instance
@@ -113,15 +114,18 @@ def _limit_memory(connection: duckdb.DuckDBPyConnection) -> None:
     limit = os.environ.get(_LIMIT)
     try:
         connection.execute(
-            f"SET memory_limit = {_quoted(limit)}" if limit else "RESET memory_limit"
+            f"SET memory_limit = {_literal(limit)}" if limit else "RESET memory_limit"
         )
     except duckdb.ParserException:
         raise BadInput(f"{_LIMIT} is not a size.", "Write it like 2GiB.") from None
+    except duckdb.Error as error:
+        raise explained(error) from None
 
 
 @contextmanager
 def _opened(path: Path, file: TargetFile, small: bool) -> Iterator[duckdb.DuckDBPyConnection]:
-    with _instance(f"{path}.tmp") as instance:
+    spill = Path(f"{path}.tmp")
+    with _instance(str(spill)) as instance:
         made = _wait_for(instance, path, small)
         try:
             instance.execute(f"USE {_TARGET}")
@@ -135,6 +139,8 @@ def _opened(path: Path, file: TargetFile, small: bool) -> Iterator[duckdb.DuckDB
         finally:
             with suppress(duckdb.Error):  # what was committed is safe, in the file or its log
                 instance.execute(f"USE memory; DETACH {_TARGET}")
+            if spill.exists():  # only closing removes it
+                instance.close()
 
 
 def _own_schema(connection: duckdb.DuckDBPyConnection, path: Path, *, is_new: bool) -> str:
@@ -157,7 +163,7 @@ def _wait_for(instance: duckdb.DuckDBPyConnection, path: Path, small: bool) -> b
         try:
             made = not path.exists() and _create(instance, path)
             options = "TYPE duckdb" + f", ROW_GROUP_SIZE {_SMALL_ROW_GROUP}" * (made and small)
-            instance.execute(f"ATTACH {_quoted(path)} AS {_TARGET} ({options})")
+            instance.execute(f"ATTACH {_literal(path)} AS {_TARGET} ({options})")
             return made
         except (duckdb.Error, OSError) as error:
             if "Could not set lock" not in str(error):
@@ -169,7 +175,7 @@ def _wait_for(instance: duckdb.DuckDBPyConnection, path: Path, small: bool) -> b
             time.sleep(0.02)
 
 
-def _quoted(text: object) -> str:
+def _literal(text: object) -> str:
     return exp.Literal.string(str(text)).sql("duckdb")
 
 
@@ -177,7 +183,7 @@ def _create(connection: duckdb.DuckDBPyConnection, path: Path) -> bool:
     """Put an empty database there in one step: a kill must not leave half a header."""
     with tempfile.TemporaryDirectory(prefix=".onefold-", dir=path.parent) as folder:
         empty = Path(folder, "empty.duckdb")
-        connection.execute(f"ATTACH {_quoted(empty)} AS blank; DETACH blank")
+        connection.execute(f"ATTACH {_literal(empty)} AS blank; DETACH blank")
         try:
             path.hardlink_to(empty)
         except FileExistsError:
@@ -219,7 +225,7 @@ def _rewrite(connection: duckdb.DuckDBPyConnection, path: Path, mark: str) -> No
     clean.unlink(missing_ok=True)
     connection.execute(f"""
         CHECKPOINT;
-        ATTACH {_quoted(clean)} AS "bpp/clean";
+        ATTACH {_literal(clean)} AS "bpp/clean";
         COPY FROM DATABASE {_TARGET} TO "bpp/clean";
         DROP TABLE "bpp/clean".{mark};
         DETACH "bpp/clean";""")

@@ -90,12 +90,15 @@ class Tables:
     def delete(self, table: exp.Table, test: str) -> None:
         plain, *packs = self._pieces(table) or [table]
         self._run(f"DELETE FROM {render(plain)} WHERE {test}")
+        staying = "SELECT 1 FROM {} WHERE ({}) IS NOT TRUE LIMIT 1"
+        emptied = [pack for pack in packs if not self._run(staying.format(render(pack), test))]
         for pack in packs:
-            if self._run(f"SELECT 1 FROM {render(pack)} WHERE ({test}) IS NOT TRUE LIMIT 1"):
-                self._run(f"DELETE FROM {render(pack)} WHERE {test}")
-            else:
+            if pack in emptied:
                 self.drop(pack)
-                self._unite(table)
+            else:
+                self._run(f"DELETE FROM {render(pack)} WHERE {test}")
+        if emptied:
+            self._unite(table)
 
     def define(self, view: exp.Table, rows: str) -> None:
         if self.kind(view) not in (None, "VIEW"):

@@ -82,18 +82,20 @@ def components(warehouse: Warehouse, edges: exp.Table | exp.Query) -> Components
     """Of edges (a, b), read several times. Quickest if `b` is the side with fewer neighbours."""
     sample = warehouse.store("cluster_sample", query(_SAMPLE, edges=edges, one_in=_ONE_IN))
     ((size, sampled_leaves),) = warehouse.contents(sample)
-    hops, left, scratch = None, edges, []
-    if size and _has_many_leaves(size, sampled_leaves * _ONE_IN):
+    hops, left, scratch, has_edges = None, edges, [], size > 0
+    if has_edges and _has_many_leaves(size, sampled_leaves * _ONE_IN):
         hops = warehouse.store("cluster_hops", query(_HOPS, edges=edges))
         left = warehouse.store("cluster_core", query(_CORE, edges=edges, hops=hops))
-        scratch, size = [hops, left], len(warehouse.contents(left, limit=1))
+        scratch = [hops, left]
+        has_edges = bool(warehouse.contents(left, limit=1))
 
     orders = {f"order_of_{name}": fingerprint([], [sql(name)]) for name in ("node", "other")}
     levels: list[exp.Table] = []
-    while size:
+    while has_edges:
         levels.append(warehouse.store("cluster_labels", query(_LABELS, edges=left, **orders)))
         left = warehouse.store("cluster_left", query(_CONTRACTED, edges=left, labels=levels[-1]))
-        scratch, size = [*scratch, left], len(warehouse.contents(left, limit=1))
+        scratch.append(left)
+        has_edges = bool(warehouse.contents(left, limit=1))
 
     rounds = len(levels)
     labels: exp.Table | exp.Query = levels.pop() if levels else no_rows(_SHAPE)

@@ -161,7 +161,7 @@ def additions(
         )
     expected = (source.rows or 0) * len(change.added) // max(len(source.parts), 1)
     bulk = expected > BULK_ROWS and not (window or erased_keys)
-    if expected <= BULK_ROWS:
+    if source.rows is not None and expected <= BULK_ROWS:
         rows = warehouse.gathered(rows)
     layout = replace(_layout(reading, is_large), bulk=bulk)
     return warehouse.internal(change.stored.copy_name), rows, layout
