@@ -35,7 +35,8 @@ _PLAINLY_USUAL = """
 
 # The engines' LOWERs disagree about two letters.
 _EMAIL = r"""
-    CASE WHEN @built_in AND LENGTH(@text) = 64 AND REGEXP_CONTAINS(@text, '^[0-9a-f]*$')
+    CASE WHEN @text IS NULL THEN NULL
+         WHEN @built_in AND LENGTH(@text) = 64 AND REGEXP_CONTAINS(@text, '^[0-9a-f]*$')
              THEN @tidy_digest
          WHEN REGEXP_CONTAINS(@text, @junk) THEN NULL
          WHEN REGEXP_CONTAINS(@text, r'^[a-z0-9._+-]+@[a-z0-9.-]+\.[a-z]+$') THEN @text
@@ -45,7 +46,7 @@ _EMAIL = r"""
          WHEN REGEXP_CONTAINS(@text, @address) THEN LOWER(TRANSLATE(@trimmed, 'İΣ', 'iσ')) END"""
 
 _PHONE = """
-    CASE WHEN REGEXP_CONTAINS(@text, @junk) THEN NULL
+    CASE WHEN @text IS NULL OR REGEXP_CONTAINS(@text, @junk) THEN NULL
          WHEN REGEXP_CONTAINS(@text, @digest) THEN @usable_digest
          ELSE @number END"""
 

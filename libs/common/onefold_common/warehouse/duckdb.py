@@ -93,7 +93,7 @@ class DuckDBWarehouse:
         self._scratch_count += 1
         table = exp.Table(this=identifier(f"{name}_{self._scratch_count}"), db=identifier("temp"))
         self._tell(f"CREATE TEMP TABLE {render(table.this)} AS {render(query)}")
-        self._session.queue(self._shed_cache)
+        self._session.queue(self._between_steps)
         return table
 
     def step(self, name: str, query: exp.Query) -> exp.Table:
@@ -195,9 +195,13 @@ class DuckDBWarehouse:
             for column in (columns_in(self._session, scratch) or ())[:-1]:
                 self._session.run(f"ALTER TABLE {name} DROP {render(identifier(column.name))}")
 
-    def _shed_cache(self) -> None:
+    def _between_steps(self) -> None:
         if self._is_writer and self._is_large:
             self._file.shed_cache(self._session.connection)
+            if self._session.run("SELECT current_setting('threads')") == [(2,)]:
+                # Only from three on does DuckDB partition before it groups. After the first step
+                # most groups have a row or two, and then that is a third quicker.
+                self._session.run("SET threads = 3")
 
     @contextmanager
     def _transaction(self) -> Iterator[Tables]:
