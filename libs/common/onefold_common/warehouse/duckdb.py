@@ -93,7 +93,7 @@ class DuckDBWarehouse:
         self._scratch_count += 1
         table = exp.Table(this=identifier(f"{name}_{self._scratch_count}"), db=identifier("temp"))
         self._tell(f"CREATE TEMP TABLE {render(table.this)} AS {render(query)}")
-        self._session.queue(self._between_steps)
+        self._session.queue(self._partition_groups)
         return table
 
     def step(self, name: str, query: exp.Query) -> exp.Table:
@@ -195,13 +195,13 @@ class DuckDBWarehouse:
             for column in (columns_in(self._session, scratch) or ())[:-1]:
                 self._session.run(f"ALTER TABLE {name} DROP {render(identifier(column.name))}")
 
-    def _between_steps(self) -> None:
-        if self._is_writer and self._is_large:
-            self._file.shed_cache(self._session.connection)
-            if self._session.run("SELECT current_setting('threads')") == [(2,)]:
-                # Only from three on does DuckDB partition before it groups. After the first step
-                # most groups have a row or two, and then that is a third quicker.
-                self._session.run("SET threads = 3")
+    def _partition_groups(self) -> None:
+        """Only from three threads on does DuckDB partition rows before it groups them.
+
+        After a run's first step most groups have a row or two, and then that is a third quicker.
+        """
+        if self._is_large and self._session.run("SELECT current_setting('threads')") == [(2,)]:
+            self._session.run("SET threads = 3")
 
     @contextmanager
     def _transaction(self) -> Iterator[Tables]:

@@ -33,10 +33,6 @@ _FOR_MANY_ROWS = (
 
 _QUIET = "SET enable_progress_bar = false"
 _LIMIT = "ONEFOLD_MEMORY_LIMIT"
-_CACHE_BYTES = 160 << 20
-_MEMORY = """
-    SELECT sum(IF(tag = 'BASE_TABLE', memory_usage_bytes, 0)), sum(memory_usage_bytes)
-    FROM duckdb_memory()"""
 
 
 @dataclass
@@ -52,20 +48,6 @@ class TargetFile:
     @property
     def purge_mark(self) -> str:
         return f"{self.schema}.purge_due"
-
-    def shed_cache(self, connection: duckdb.DuckDBPyConnection) -> None:
-        """DuckDB keeps every block that it wrote or read until memory is full.
-
-        Dropping them lets the next step reuse those pages instead of faulting in new ones.
-        """
-        ((cached, total),) = connection.execute(_MEMORY).fetchall()
-        with self._door:  # the limit is shared, so nobody else may be at work
-            if cached > _CACHE_BYTES and self._users == 1:
-                with suppress(duckdb.OutOfMemoryException):
-                    connection.execute(
-                        f"SET memory_limit = '{total - cached + _CACHE_BYTES // 8}B'"
-                    )
-                _limit_memory(connection)
 
 
 _files: dict[Path, TargetFile] = {}
@@ -105,17 +87,14 @@ def connected(
 def _instance(spill: str) -> Iterator[duckdb.DuckDBPyConnection]:
     with new_instance() as instance:
         instance.execute(f"{_QUIET}; SET temp_directory = {_literal(spill)}")
-        if os.environ.get(_LIMIT):
-            _limit_memory(instance)
+        if limit := os.environ.get(_LIMIT):
+            _limit_memory(instance, limit)
         yield instance
 
 
-def _limit_memory(connection: duckdb.DuckDBPyConnection) -> None:
-    limit = os.environ.get(_LIMIT)
+def _limit_memory(instance: duckdb.DuckDBPyConnection, limit: str) -> None:
     try:
-        connection.execute(
-            f"SET memory_limit = {_literal(limit)}" if limit else "RESET memory_limit"
-        )
+        instance.execute(f"SET memory_limit = {_literal(limit)}")
     except duckdb.ParserException:
         raise BadInput(f"{_LIMIT} is not a size.", "Write it like 2GiB.") from None
     except duckdb.Error as error:
