@@ -15,7 +15,7 @@ from onefold_common.errors import BadInput, OnefoldError
 FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
 # DuckDB's allocator returns freed memory after a second, and the next step faults it in again.
-# It also empties an arena when its last thread ends, so threads share them.
+# With fewer arenas, one thread reuses more of what another freed.
 _KEEP_MEMORY = (
     "dirty_decay_ms:-1,cache_oblivious:false,lg_extent_max_active_fit:20,"
     f"narenas:{max(1, (os.cpu_count() or 1) // 2)}"
