@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from onefold_common.contracts.columns import Column
 from onefold_common.errors import BadInput, Outage
-from onefold_common.warehouse.duckdb_dialect import render
+from onefold_common.warehouse.duckdb_dialect import quoted, render
 from onefold_common.warehouse.duckdb_errors import explained
 from onefold_common.warehouse.duckdb_file import connected
 from onefold_common.warehouse.duckdb_packs import parquet_files
@@ -193,7 +193,7 @@ class DuckDBWarehouse:
             # A dropped table is held until COMMIT, but a dropped column is freed at once.
             # What is left, and all that a small run made, goes with the connection.
             for column in (columns_in(self._session, scratch) or ())[:-1]:
-                self._session.run(f"ALTER TABLE {name} DROP {render(identifier(column.name))}")
+                self._session.run(f"ALTER TABLE {name} DROP {quoted(column.name)}")
 
     def _partition_groups(self) -> None:
         """Only from three threads on does DuckDB partition rows before it groups them.

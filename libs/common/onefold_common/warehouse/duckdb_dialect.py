@@ -14,6 +14,14 @@ def render(statement: exp.Expr) -> str:
     return generator.generate(statement)
 
 
+def quoted(name: str) -> str:
+    return render(exp.Identifier(this=name, quoted=True))
+
+
+def literal(text: object) -> str:
+    return render(exp.Literal.string(str(text)))
+
+
 def _fingerprint(generator: Generator, node: exp.FarmFingerprint) -> str:
     # Any good hash serves. The engine notices when a DuckDB release changes this one.
     values = node.expressions

@@ -10,14 +10,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import duckdb
-from sqlglot import exp
 
 from onefold_common.errors import BadInput, Outage
+from onefold_common.warehouse.duckdb_dialect import literal, quoted
 from onefold_common.warehouse.duckdb_errors import explained
 from onefold_common.warehouse.duckdb_instance import new_instance
 from onefold_common.warehouse.duckdb_packs import PIECE, forget_unused_values
 from onefold_common.warehouse.duckdb_session import Session
-from onefold_common.warehouse.sql import identifier
 
 LOCK_WAIT_SECONDS = 60.0
 
@@ -86,7 +85,7 @@ def connected(
 @contextmanager
 def _instance(spill: str) -> Iterator[duckdb.DuckDBPyConnection]:
     with new_instance() as instance:
-        instance.execute(f"{_QUIET}; SET temp_directory = {_literal(spill)}")
+        instance.execute(f"{_QUIET}; SET temp_directory = {literal(spill)}")
         if limit := os.environ.get(_LIMIT):
             _limit_memory(instance, limit)
         yield instance
@@ -94,7 +93,7 @@ def _instance(spill: str) -> Iterator[duckdb.DuckDBPyConnection]:
 
 def _limit_memory(instance: duckdb.DuckDBPyConnection, limit: str) -> None:
     try:
-        instance.execute(f"SET memory_limit = {_literal(limit)}")
+        instance.execute(f"SET memory_limit = {literal(limit)}")
     except duckdb.ParserException:
         raise BadInput(f"{_LIMIT} is not a size.", "Write it like 2GiB.") from None
     except duckdb.Error as error:
@@ -142,7 +141,7 @@ def _wait_for(instance: duckdb.DuckDBPyConnection, path: Path, small: bool) -> b
         try:
             made = not path.exists() and _create(instance, path)
             options = "TYPE duckdb" + f", ROW_GROUP_SIZE {_SMALL_ROW_GROUP}" * (made and small)
-            instance.execute(f"ATTACH {_literal(path)} AS {_TARGET} ({options})")
+            instance.execute(f"ATTACH {literal(path)} AS {_TARGET} ({options})")
             return made
         except (duckdb.Error, OSError) as error:
             if "Could not set lock" not in str(error):
@@ -154,15 +153,11 @@ def _wait_for(instance: duckdb.DuckDBPyConnection, path: Path, small: bool) -> b
             time.sleep(0.02)
 
 
-def _literal(text: object) -> str:
-    return exp.Literal.string(str(text)).sql("duckdb")
-
-
 def _create(connection: duckdb.DuckDBPyConnection, path: Path) -> bool:
     """Put an empty database there in one step: a kill must not leave half a header."""
     with tempfile.TemporaryDirectory(prefix=".onefold-", dir=path.parent) as folder:
         empty = Path(folder, "empty.duckdb")
-        connection.execute(f"ATTACH {_literal(empty)} AS blank; DETACH blank")
+        connection.execute(f"ATTACH {literal(empty)} AS blank; DETACH blank")
         try:
             path.hardlink_to(empty)
         except FileExistsError:
@@ -194,7 +189,7 @@ def _leave(connection: duckdb.DuckDBPyConnection, path: Path, file: TargetFile, 
     elif (file.purge_mark,) in relations:
         for schema, _, name in (relation.partition(".") for (relation,) in relations):
             if schema == file.schema and PIECE.fullmatch(name):
-                forget_unused_values(Session(connection), f"{schema}.{identifier(name).sql()}")
+                forget_unused_values(Session(connection), f"{schema}.{quoted(name)}")
         _rewrite(connection, path, file.purge_mark)
 
 
@@ -204,7 +199,7 @@ def _rewrite(connection: duckdb.DuckDBPyConnection, path: Path, mark: str) -> No
     clean.unlink(missing_ok=True)
     connection.execute(f"""
         CHECKPOINT;
-        ATTACH {_literal(clean)} AS "bpp/clean";
+        ATTACH {literal(clean)} AS "bpp/clean";
         COPY FROM DATABASE {_TARGET} TO "bpp/clean";
         DROP TABLE "bpp/clean".{mark};
         DETACH "bpp/clean";""")

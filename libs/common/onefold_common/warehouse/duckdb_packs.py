@@ -16,9 +16,8 @@ from sqlglot import exp
 
 from onefold_common.contracts.columns import Column
 from onefold_common.warehouse.duckdb_columns import relation_columns
-from onefold_common.warehouse.duckdb_dialect import render
+from onefold_common.warehouse.duckdb_dialect import literal, quoted, render
 from onefold_common.warehouse.duckdb_session import Session
-from onefold_common.warehouse.sql import identifier
 
 PIECE = re.compile(r"(.*)/(\d+)")  # a table's name, and a number
 MOST_VALUES = 10_000  # every ENUM is read whenever the file is opened
@@ -87,10 +86,6 @@ def forget_unused_values(session: Session, pack: str) -> None:
             session.run(f"ALTER TABLE {pack} ALTER {column} TYPE {kind} USING {cast}")
 
 
-def quoted(name: str) -> str:
-    return render(identifier(name))
-
-
 def _enums(session: Session, rows: str, paths: Sequence[_Path]) -> dict[_Path, str]:
     """A temporary type for each of the fields that has few enough values, in one pass."""
     if not paths:
@@ -135,4 +130,4 @@ def _flattened(
 
 
 def _read(path: _Path) -> str:
-    return quoted(path[0]) + "".join(f"[{render(exp.convert(name))}]" for name in path[1:])
+    return quoted(path[0]) + "".join(f"[{literal(name)}]" for name in path[1:])

@@ -10,8 +10,8 @@ from sqlglot import exp
 from onefold_common.contracts.columns import Column
 from onefold_common.errors import BadInput
 from onefold_common.warehouse.duckdb_columns import relation_columns
-from onefold_common.warehouse.duckdb_dialect import render
-from onefold_common.warehouse.duckdb_packs import PIECE, packed, quoted, unpacked
+from onefold_common.warehouse.duckdb_dialect import quoted, render
+from onefold_common.warehouse.duckdb_packs import PIECE, packed, unpacked
 from onefold_common.warehouse.duckdb_session import Session
 from onefold_common.warehouse.protocol import Layout
 from onefold_common.warehouse.sql import identifier

@@ -19,7 +19,7 @@ from sqlglot import exp
 from onefold_common.contracts.columns import Column, Part, SourceTable
 from onefold_common.errors import BadInput, Outage, UnreadableTable
 from onefold_common.identifiers.fingerprints import realigned
-from onefold_common.warehouse.duckdb_dialect import render
+from onefold_common.warehouse.duckdb_dialect import literal, quoted
 from onefold_common.warehouse.duckdb_errors import explained
 from onefold_common.warehouse.local.nodes import (
     Connection,
@@ -38,7 +38,7 @@ from onefold_common.warehouse.local.nodes import (
 )
 from onefold_common.warehouse.protocol import LOAD_COLUMN
 from onefold_common.warehouse.shards import fold_shards
-from onefold_common.warehouse.sql import column, identifier, named, sql, union_all
+from onefold_common.warehouse.sql import column, named, sql, union_all
 
 BLOCK_ROWS = 122_880 * 4  # whole row groups
 _FILE = "file"  # the note that holds the file's size and time
@@ -153,7 +153,7 @@ class DatabaseSource:
         return self._members[name]
 
     def _attach(self, connection: Connection) -> None:
-        path, catalog = render(exp.convert(str(self._path))), render(identifier(self._catalog))
+        path, catalog = literal(self._path), quoted(self._catalog)
         connection.execute(f"ATTACH IF NOT EXISTS {path} AS {catalog} (TYPE duckdb, READ_ONLY)")
 
     def _columns_of(self, member: str) -> tuple[Column, ...]:

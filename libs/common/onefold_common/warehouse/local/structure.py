@@ -3,9 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from onefold_common.warehouse.duckdb_dialect import render
+from onefold_common.warehouse.duckdb_dialect import quoted
 from onefold_common.warehouse.local.formats import holds_a_value
-from onefold_common.warehouse.sql import identifier
 
 Structure = Any
 
@@ -80,7 +79,7 @@ def native_type(structure: Structure) -> str:
     if isinstance(structure, list):
         return f"{native_type(structure[0])}[]"
     if isinstance(structure, dict):
-        fields = (f"{render(identifier(k))} {native_type(held)}" for k, held in structure.items())
+        fields = (f"{quoted(k)} {native_type(held)}" for k, held in structure.items())
         return f"STRUCT({', '.join(fields)})"
     # Text holds a number here and a string there without losing either.
     if structure in (MIXED, "NULL"):
