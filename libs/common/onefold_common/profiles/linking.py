@@ -80,10 +80,13 @@ def links_of(
             )
         else:
             own = set(_lanes(reading))
-            if not (fitting := [b for b in batches if len(b[0] | own) <= MAX_WIDTH]):
-                batches += (fitting := [(set(), [])])
-            fitting[0][0].update(own)
-            fitting[0][1].append((reading, rows))
+            for lanes, tables in batches:
+                if len(lanes | own) <= MAX_WIDTH:
+                    lanes.update(own)
+                    tables.append((reading, rows))
+                    break
+            else:
+                batches.append((own, [(reading, rows)]))
     return branches + [
         _in_slots(kinds, sorted(lanes), tables, width, aliases, gather) for lanes, tables in batches
     ]

@@ -1,7 +1,6 @@
 """One DuckDB connection. In a transaction it works in a thread, while the caller prepares more."""
 
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
@@ -18,7 +17,7 @@ class Session:
         self.connection = connection
         self._cancelled = threading.Event()
         self._worker: ThreadPoolExecutor | None = None
-        self._queued: deque[Future[None]] = deque(maxlen=1)  # the last waits for all before it
+        self._last: Future[None] | None = None  # one worker, so it ends after all the others
         self._failure: BaseException | None = None
 
     @property
@@ -43,24 +42,20 @@ class Session:
 
         if self._worker:
             self.check()
-            self._queued.append(self._worker.submit(unless_failed))
+            self._last = self._worker.submit(unless_failed)
         else:
             with self.explaining():
                 work()
 
     def settle(self) -> None:
         """Wait for the queued work, and raise its failure."""
-        if self._queued:
-            wait(self._queued)
-            self._queued.clear()
+        if self._last:
+            wait([self._last])
         if self._failure:
             raise self._failure
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        if self._worker:
-            yield
-            return
         self.run("BEGIN")
         self._worker = ThreadPoolExecutor(1, "duckdb")
         try:
@@ -74,8 +69,7 @@ class Session:
             raise
         finally:
             self._worker.shutdown(wait=False)
-            self._queued.clear()
-            self._worker = self._failure = None
+            self._worker = self._last = self._failure = None
 
     def cancel(self) -> None:
         self._cancelled.set()
