@@ -40,12 +40,23 @@ def test_thin_samples_find_the_key_and_one_broken_view_spoils_no_other_table(sou
     assert linked == [{"customers.code", *(f"{name}.ref" for name in LOGS)}]
 
 
-def test_near_misses_that_go_uncounted_do_not_make_a_gapless_counter_evidence(source):
+def measured(source, names):
     with open_warehouse(str(source)) as warehouse:
-        names = ["customers", "t0"]
         surveyed = survey.Survey(warehouse, names, Reporter(names, None))
         surveyed.measure()
-    theirs, ours = (measured.fields[0] for measured in surveyed.facts.tables)
-    surveyed.facts.overlaps[ours][theirs] = Overlap(probes=128, found=89, near_misses=30)
-    groups = read(surveyed.facts, {}).groups
+    return surveyed.facts
+
+
+def test_of_more_counters_than_are_reported_the_peoples_comes_first_and_all_else_in_order(source):
+    names = [*LOGS[:12], "customers"]
+    facts = measured(source, names)
+    partners = [partner.title for partner in facts.overlaps[facts.tables[0].fields[0]]]
+    assert partners == [*(f"{name}.id" for name in LOGS[1:9]), "customers.id"]
+
+
+def test_near_misses_that_go_uncounted_do_not_make_a_gapless_counter_evidence(source):
+    facts = measured(source, ["customers", "t0"])
+    theirs, ours = (each.fields[0] for each in facts.tables)
+    facts.overlaps[ours][theirs] = Overlap(probes=128, found=89, near_misses=30)
+    groups = read(facts, {}).groups
     assert groups.of[ours] is not groups.of[theirs]

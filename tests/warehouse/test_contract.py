@@ -41,6 +41,14 @@ def test_values_come_back_as_the_same_python_types(any_warehouse):
     ]  # fmt: skip
 
 
+def test_an_index_that_is_a_column_counts_as_googlesql_does(any_warehouse):
+    items = query("""
+        SELECT items[OFFSET(n)], items[SAFE_OFFSET(n)], items[ORDINAL(n)], items[SAFE_ORDINAL(n)],
+               items[OFFSET(0)], items[SAFE_OFFSET(n + 2)]
+        FROM (SELECT ['a', 'b', 'c'] AS items, 1 AS n) AS t""")
+    assert any_warehouse.rows(items) == [("b", "b", "a", "a", "a", None)]
+
+
 def test_text_stays_text(any_warehouse):
     texts = [
         "it's",

@@ -110,6 +110,10 @@ class Statement:
         for column in tree.find_all(exp.Column):
             if column.name == "_PARTITIONTIME":
                 column.set("this", exp.to_identifier(INGESTED))
+        for item in tree.find_all(exp.Bracket):
+            if item.args.get("offset") == 0:  # it would read a column's OFFSET as an ORDINAL
+                item.set("expressions", [exp.paren(item.expressions[0], copy=False) + 1])
+                item.set("offset", 1)
         return tree
 
     def _reads_of(self, node, columns, outer):

@@ -69,6 +69,15 @@ def _right(generator: Generator, node: exp.Right) -> str:
     return generator.func("RIGHT", node.this, node.expression)
 
 
+def _item(generator: Generator, node: exp.Bracket) -> str:
+    # DuckDB counts from 1, and sqlglot allows for that only where it knows the index's type.
+    first = node.args.get("offset")
+    if first is None:
+        return generator.bracket_sql(node)
+    index = generator.sql(node.expressions[0])
+    return f"({generator.sql(node.this)})[{index if first else f'({index}) + 1'}]"
+
+
 def _comprehension(generator: Generator, select: exp.Expr, item: exp.Expr) -> str | None:
     """A subquery over a row's own arrays, as list functions: these need no join."""
     clauses = {name for name, value in select.args.items() if value}
@@ -122,6 +131,7 @@ _HANDLERS: dict[type[exp.Expr], Callable[..., str]] = {
     exp.LowerHex: _lower_hex,
     exp.SafeFunc: _safe,
     exp.Array: _array,
+    exp.Bracket: _item,
     exp.Right: _right,
     exp.Subquery: _subquery,
     exp.Length: lambda generator, node: generator.func("LENGTH", node.this),  # only of text

@@ -61,7 +61,7 @@ def cross_check(facts: Facts, budget: Budget) -> None:
     usual = union_all([query("SELECT * FROM @part", part=part) for part in stored])
     field = {each.number: each for fields in chosen.values() for each in fields}
     for one, other, cases, same in budget.rows(query(_STEADINESS, usual=usual)):
-        facts.steadiness[field[one], field[other]] = Tally(cases, same)
+        facts.steadiness[field[one], field[other]] = _tally(cases, same)
     facts.apart = {
         (one, other)
         for fields in chosen.values()
@@ -71,7 +71,12 @@ def cross_check(facts: Facts, budget: Budget) -> None:
     if wanted := [_wanted(*pairs) for pairs in comparable_pairs(facts, chosen)]:
         for a, b, c, d, cases, same in budget.rows(query(_AGREEMENTS, usual=usual, pairs=wanted)):
             theirs = facts.agreements.setdefault((field[a], field[b]), {})
-            theirs[field[c], field[d]] = Tally(cases, same)
+            theirs[field[c], field[d]] = _tally(cases, same)
+
+
+def _tally(cases: int, same: float) -> Tally:
+    """Rounded, since the last digits of a sum depend on the order in which threads finish."""
+    return Tally(cases, round(same, 6))
 
 
 def _beside(
