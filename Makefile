@@ -30,9 +30,11 @@ chaos: .venv/.tests ## 50 customers onboard while services, Kafka and Redis are 
 contracts: .venv/.tests ## Rewrite docs/asyncapi.json, unless the change would break a reader
 	$(BIN)/python -m tests.support.compatibility
 
-pins: $(UV) ## Rewrite constraints.txt; ARGS=--upgrade takes the newest versions
+pins: $(UV) ## Rewrite constraints.txt and the calling codes; ARGS=--upgrade takes the newest
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		pyproject.toml --group dev --group bench --output-file constraints.txt $(ARGS)
+	$(MAKE) .venv/.tests
+	$(BIN)/python -m tests.support.calling_codes
 
 $(UV):
 	$(PYTHON) -m venv .tools/uv

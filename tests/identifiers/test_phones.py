@@ -11,6 +11,7 @@ from onefold_common.identifiers import numbering
 from onefold_common.identifiers.phones import e164
 from onefold_common.warehouse.duckdb_dialect import render
 from onefold_common.warehouse.sql import column
+from tests.support import calling_codes
 
 CONNECTION = duckdb.connect()
 
@@ -30,6 +31,10 @@ def examples(region):
 
 def spelled(number, form):
     return phonenumbers.format_number(number, form)
+
+
+def test_the_calling_codes_are_those_of_the_pinned_library():
+    assert numbering.CALLING_CODES.read_text() == calling_codes.table(), "run `make pins`"
 
 
 def test_national_spellings_agree_with_libphonenumber_in_every_region():

@@ -1,22 +1,24 @@
 """What libphonenumber knows of each country's numbers, as RE2 patterns."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import NamedTuple
 
 from onefold_common.errors import BadInput
 
-if TYPE_CHECKING:
-    from phonenumbers import PhoneMetadata
-
-_MAX_DIGITS = 15  # E.164's limit, country code included
-_SHORTEST = 6  # below it are only service numbers, except on a few small islands
+# Loading every region from the library would take a twentieth of a small run.
+CALLING_CODES = Path(__file__).with_name("calling_codes.txt")
 _RETIRED_TRUNKS = {52: "1", 370: "8"}  # Mexico's and Lithuania's, still common in stored numbers
 
 
-@dataclass(frozen=True)
-class Plan:
+class _Country(NamedTuple):
+    lengths: set[int]
+    trunk: str
+    usual_lengths: set[int]  # of fixed and mobile numbers
+
+
+class Plan(NamedTuple):
     """How numbers are dialled inside one region."""
 
     country_code: int
@@ -41,13 +43,13 @@ def plan(region: str) -> Plan:
     from phonenumbers import PhoneMetadata
 
     metadata = PhoneMetadata.metadata_for_region(region.upper())
-    if metadata is None:
+    if metadata is None or metadata.country_code not in _countries():
         raise BadInput(
             f"default_phone_region {region!r} is not a known region.",
             "Use a two-letter code such as IT or US.",
         )
     assert metadata.country_code and metadata.general_desc and metadata.fixed_line
-    lengths = _lengths(metadata.country_code)
+    lengths = _countries()[metadata.country_code].lengths
     trunk = metadata.national_prefix or ""
     prefix = metadata.national_prefix_for_parsing or ""
     landline = metadata.fixed_line.example_number or ""
@@ -69,8 +71,8 @@ def plan(region: str) -> Plan:
 def possible_numbers() -> str:
     """A plus, a country code, and as many digits as that country's numbers can have."""
     codes = defaultdict(list)
-    for code in _countries():
-        codes[_digits(_lengths(code))].append(str(code))
+    for code, country in _countries().items():
+        codes[_digits(country.lengths)].append(str(code))
     choices = "|".join(f"(?:{'|'.join(same)}){digits}" for digits, same in codes.items())
     return rf"\+(?:{choices})"
 
@@ -79,15 +81,13 @@ def possible_numbers() -> str:
 def trunk_rewrites() -> tuple[tuple[str, str], ...]:
     """Patterns and replacements that drop the 0 of `+44020…`, the 8 of `+78912…` and the like."""
     codes = defaultdict(list)
-    for code, (main, *_) in _countries().items():
-        trunks = {main.national_prefix, _RETIRED_TRUNKS.get(code)}
+    for code, country in _countries().items():
+        trunks = {country.trunk, _RETIRED_TRUNKS.get(code)}
         if "0" in trunks:
             codes["0", r"[1-9]\d*"].append(str(code))
         for trunk in sorted(filter(None, trunks - {"0"})):
             # A number may itself start with such a digit, so only the length tells.
-            assert main.mobile and main.fixed_line
-            lengths = {*main.mobile.possible_length, *main.fixed_line.possible_length}
-            codes[f"{trunk}0?", _digits(lengths)].append(str(code))
+            codes[f"{trunk}0?", _digits(country.usual_lengths)].append(str(code))
     cases = [rf"(\+(?:{'|'.join(same)})){trunk}({rest})" for (trunk, rest), same in codes.items()]
     batches = [cases[at : at + 4] for at in range(0, len(cases), 4)]  # RE2 names nine groups
     return tuple(
@@ -97,27 +97,15 @@ def trunk_rewrites() -> tuple[tuple[str, str], ...]:
 
 
 @cache
-def _countries() -> dict[int, list["PhoneMetadata"]]:
-    """The regions that share each country code, the main one first."""
-    from phonenumbers import COUNTRY_CODE_TO_REGION_CODE, PhoneMetadata
+def _countries() -> dict[int, _Country]:
+    def numbers(listed: str) -> set[int]:
+        return set(map(int, listed.split()))
 
-    load = PhoneMetadata.metadata_for_region_or_calling_code
+    lines = CALLING_CODES.read_text().splitlines()
+    rows = (line.split(";") for line in lines if not line.startswith("#"))
     return {
-        code: [metadata for region in regions if (metadata := load(code, region))]
-        for code, regions in COUNTRY_CODE_TO_REGION_CODE.items()
-    }
-
-
-def _lengths(code: int) -> set[int]:
-    regions = _countries()[code]
-    typical = [kind.example_number for r in regions for kind in (r.fixed_line, r.mobile) if kind]
-    shortest = min([_SHORTEST, *(len(number) for number in typical if number)])
-    return {
-        length
-        for region in regions
-        if region.general_desc
-        for length in region.general_desc.possible_length
-        if shortest <= length <= _MAX_DIGITS - len(str(code))
+        int(code): _Country(numbers(lengths), trunk, numbers(usual))
+        for code, lengths, trunk, usual in rows
     }
 
 
