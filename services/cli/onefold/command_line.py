@@ -3,9 +3,8 @@
 import re
 from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from onefold_common.errors import BadInput
 
@@ -16,8 +15,7 @@ _OPTION, _WORDS = re.compile("--?[a-z][a-z-]*"), re.compile("[a-z -]+")
 _Argument = tuple[str, dict[str, Any]]
 
 
-@dataclass
-class Command:
+class Command(NamedTuple):
     function: str  # module.function, which takes the arguments by name
     summary: str
     arguments: Sequence[_Argument]

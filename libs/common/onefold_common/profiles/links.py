@@ -6,8 +6,8 @@ identifiers, or more columns than fit, has a row for each pair instead, beside o
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -60,8 +60,7 @@ def placed(tag: exp.Expr, place: exp.Expr | int) -> exp.Expr:
     return sql("@tag + @place * @step", tag=tag, place=place, step=MAX_TYPES << PROOF_BITS)
 
 
-@dataclass(frozen=True)
-class Links:
+class Links(NamedTuple):
     """Some rows in the shape of the links table."""
 
     relation: exp.Table | exp.Query

@@ -1,7 +1,7 @@
 """Finds a typed identifier in a target."""
 
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -28,8 +28,7 @@ _NODES = """
 _probes: dict[type[Warehouse], int] = {}  # by engine: asking costs a job on BigQuery
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(NamedTuple):
     values: tuple[str, ...]  # in normal form; a phone number may be filed under a second
     node: int
     profile: int | None = None

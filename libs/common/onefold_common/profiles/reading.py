@@ -1,7 +1,7 @@
 """How one source table's rows are keyed and dated."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -20,8 +20,7 @@ ROW = "src"  # the alias of a source or copy in every query over its columns
 SEPARATOR = "\x1f"  # between the items of an array of identifiers
 
 
-@dataclass(frozen=True)
-class Slot:
+class Slot(NamedTuple):
     path: FieldPath
     kind: IdentifierType
     place: int

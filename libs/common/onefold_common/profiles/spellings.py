@@ -1,7 +1,7 @@
 """The values behind nodes, read back from the copies: few steps need them."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -32,8 +32,7 @@ _TELLING_ROWS = """
         OR ROW_NUMBER() OVER (PARTITION BY node ORDER BY @size, source, key) = 1"""
 
 
-@dataclass(frozen=True)
-class Spellings:
+class Spellings(NamedTuple):
     warehouse: Warehouse
     kinds: Kinds
     tables: Sequence[StoredTable]
@@ -95,7 +94,7 @@ class Spellings:
         rows = self.warehouse.step("telling", telling)
         found = self.warehouse.rows(query("SELECT DISTINCT source, type FROM @rows", rows=rows))
         sources, types = ({row[column] for row in found} for column in (0, 1))
-        few = replace(self, tables=[stored for stored in self.tables if stored.number in sources])
+        few = self._replace(tables=[stored for stored in self.tables if stored.number in sources])
         return few.on_rows(query("SELECT t.key FROM @rows AS t", rows=rows), nodes, types)
 
     def _rows(self, reading: Reading, keys: exp.Query | None, *, by_key: bool) -> exp.Query:

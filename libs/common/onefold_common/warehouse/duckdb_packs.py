@@ -10,7 +10,7 @@ each member, after one that says whether it is NULL. These columns are named by 
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -31,8 +31,7 @@ _REPETITIVE = """
 _Path = tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Packed:
+class Packed(NamedTuple):
     """A column of a pack."""
 
     name: str

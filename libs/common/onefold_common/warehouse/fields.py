@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -14,8 +14,7 @@ _EXACT_FLOATS = 2**53
 _EXACT_SINGLES = 2**24
 
 
-@dataclass(frozen=True)
-class FieldPath:
+class FieldPath(NamedTuple):
     name: str
     steps: tuple[Column, ...]
     key: str | None = None  # an entry of a key-value list, or a path inside JSON

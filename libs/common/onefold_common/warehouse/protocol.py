@@ -5,9 +5,8 @@ Inside `writing`, a call that gives back no rows may return early, and a later c
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from sqlglot import exp
 
@@ -47,8 +46,7 @@ class Source(Protocol):
         """About `rows` rows from all over the table, or all of a smaller one."""
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """How a stored table is laid out so that readers can prune. An engine may ignore it."""
 
     partition_by: str | None = None  # a date or timestamp column
@@ -58,8 +56,7 @@ class Layout:
     bulk: bool = False  # so many rows at once that it pays to look at them first
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     """Remove the rows of `table` that match `remove`, then add those of `add`, by column name."""
 
     table: exp.Table

@@ -1,6 +1,6 @@
 """Connected components by contraction: a few rounds, however long the chains."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -66,8 +66,7 @@ _WITH_LEAVES = """
 _MEMBERS = "SELECT node, label FROM @labels UNION DISTINCT SELECT label, label FROM @labels"
 
 
-@dataclass(frozen=True)
-class Components:
+class Components(NamedTuple):
     """`labels` has (node, label). A label is a member, and a node with no row is its own label."""
 
     labels: exp.Table | exp.Query

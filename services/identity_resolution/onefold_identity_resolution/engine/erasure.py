@@ -1,6 +1,6 @@
 """Which identifiers an erasure names. Only their digests are kept."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -28,8 +28,7 @@ _DIGESTS = """
     UNION ALL SELECT *, @bare_digest FROM @values WHERE type IN (@phones)"""
 
 
-@dataclass(frozen=True)
-class Erasure:
+class Erasure(NamedTuple):
     nodes: exp.Query
     digests: exp.Query  # rows for the erased table
 

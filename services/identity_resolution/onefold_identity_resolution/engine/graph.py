@@ -1,7 +1,7 @@
 """The identifiers and pairs that the rules work on."""
 
 from collections import Counter
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -34,8 +34,7 @@ class HashCollision(Exception):
     """Two values share a key. The run starts again with a stronger hash."""
 
 
-@dataclass(frozen=True)
-class Graph:
+class Graph(NamedTuple):
     warehouse: Warehouse
     kinds: Kinds
     links: Links

@@ -1,6 +1,6 @@
 """Rules 2 and 3: strong links make known people, and weak ones never merge those who conflict."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -97,8 +97,7 @@ _MEMBERS = """
 _ASIDE = "SELECT node, reason FROM @shared UNION ALL SELECT node, reason FROM @unusable"
 
 
-@dataclass(frozen=True)
-class Grouping:
+class Grouping(NamedTuple):
     members: exp.Table  # node, type, label: NULL for what names nobody
     aside: exp.Table  # node, reason
     pairs: exp.Query  # those that hold nothing shared

@@ -1,7 +1,6 @@
 """What the rows just copied turn out to be, and whose fault it is when they cannot be read."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from sqlglot import exp
 
@@ -60,8 +59,8 @@ def counted(
                 "first or month first, or stand beside values that are no dates.",
                 "Give the table a time_format, such as %d/%m/%Y.",
             )
-        by_number[number] = replace(
-            by_number[number], rows_read=rows, holds_hashed_phones=bool(hashed)
+        by_number[number] = by_number[number]._replace(
+            rows_read=rows, holds_hashed_phones=bool(hashed)
         )
     return list(by_number.values())
 

@@ -1,7 +1,7 @@
 """Keeping erased people out of the links and the copies."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -39,8 +39,7 @@ _WITHOUT = f"""
 Trial = Callable[[Scope, exp.Query], tuple[Scope, Resolution]]
 
 
-@dataclass(frozen=True)
-class KeptOut:
+class KeptOut(NamedTuple):
     scope: Scope
     changes: list[Change]
     blocks: exp.Query | None = None  # node, verdict, type_name, value; None if no row had to go

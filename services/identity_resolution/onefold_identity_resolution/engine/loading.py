@@ -7,8 +7,8 @@ import hashlib
 import time
 from bisect import bisect
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -28,8 +28,7 @@ BULK_ROWS = 250_000  # more are worth a look before they are read; fewer fit in 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-@dataclass(frozen=True)
-class Window:
+class Window(NamedTuple):
     """The events that a first reconciliation reads, besides the undated."""
 
     since: datetime
@@ -44,8 +43,7 @@ class Window:
         )
 
 
-@dataclass(frozen=True)
-class TableChange:
+class TableChange(NamedTuple):
     stored: StoredTable  # as it will be
     added: dict[str, int]  # part -> load
     removed: tuple[int, ...] = ()
@@ -163,7 +161,7 @@ def additions(
     bulk = expected > BULK_ROWS and not (window or erased_keys)
     if source.rows is not None and expected <= BULK_ROWS:
         rows = warehouse.gathered(rows)
-    layout = replace(_layout(reading, is_large), bulk=bulk)
+    layout = _layout(reading, is_large)._replace(bulk=bulk)
     return warehouse.internal(change.stored.copy_name), rows, layout
 
 

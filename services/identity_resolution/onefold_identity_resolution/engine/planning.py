@@ -1,8 +1,8 @@
 """What a publication will hold, worked out from metadata before anything is read."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
 from itertools import count
+from typing import NamedTuple
 
 from onefold_common.contracts.columns import SourceTable
 from onefold_common.contracts.configuration import Configuration, Table
@@ -25,8 +25,7 @@ _MANY_ROWS = 100_000
 _LARGE_SOURCE = 3_000_000
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     configuration: Configuration
     datasource: str = ""
     window: Window | None = None
@@ -37,8 +36,7 @@ class Request:
     counts_as_run: bool = True
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     published: Ledger | None  # what the target holds
     before: Ledger | None  # the same, unless this publication starts over
     ledger: Ledger
@@ -117,7 +115,7 @@ def make_plan(
     if before and (
         _rules_differ(before.configuration, configuration) or before.tables.keys() - tables
     ):
-        changes = [replace(change, relink=True) for change in changes]
+        changes = [change._replace(relink=True) for change in changes]
     type_numbers = dict(base.type_numbers)
     for kind in configuration.identifier_types:
         type_numbers.setdefault(kind.name, len(type_numbers))
@@ -152,14 +150,14 @@ def with_counts(warehouse: Warehouse, plan: Plan) -> Plan:
         change.touches_rows and has_phones(change) for change in changes
     )
     changes = [
-        replace(change, relink=True)
+        change._replace(relink=True)
         if change.rows_read > max(_MANY_ROWS, 2 * change.stored.rows)
         or (refiles and has_phones(change))
         else change
         for change in changes
     ]
     ledger = plan.ledger.but(hashed_phones=hashed_phones)
-    return replace(plan, ledger=ledger, changes=changes, refiles_phones=refiles)
+    return plan._replace(ledger=ledger, changes=changes, refiles_phones=refiles)
 
 
 def _wanted_parts(

@@ -1,6 +1,6 @@
 """From a plan to the links that must be resolved, with editors' verdicts applied."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -35,8 +35,7 @@ _REPEATED_KEYS = """
 _Surrounded = tuple[Scope, exp.Query, exp.Table | exp.Query]  # with its walls and verdicts
 
 
-@dataclass(frozen=True)
-class Prepared:
+class Prepared(NamedTuple):
     ledger: Ledger
     scope: Scope
     verdicts: exp.Table | exp.Query  # node, verdict

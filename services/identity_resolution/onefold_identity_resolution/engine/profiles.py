@@ -1,6 +1,6 @@
 """Resolves a scope, and says how the identity tables change."""
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -47,8 +47,7 @@ _REHASHED = """
     JOIN (SELECT DISTINCT * FROM @identifiers) AS i ON i.node = m.node"""
 
 
-@dataclass(frozen=True)
-class Resolved:
+class Resolved(NamedTuple):
     """The scope's new state, beside the tests that tell which stored rows it replaces."""
 
     links: Links
@@ -107,8 +106,7 @@ def resolve_scope(warehouse: Warehouse, plan: Plan, prepared: Prepared) -> Resol
     )
     if past is None or succession is None or scope.superseded is None:
         return resolved
-    return replace(
-        resolved,
+    return resolved._replace(
         old_notes=sql("node IN (SELECT p.old_node FROM @past AS p)", past=past.identifiers),
         old_profiles=sql("bpp_user_id IN (SELECT h.id FROM @heirs AS h)", heirs=succession.heirs),
     )

@@ -1,7 +1,7 @@
 """Carries out a plan: copy, resolve, and make it all visible in one step."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -38,8 +38,7 @@ _STAMPS = "SELECT * FROM @links AS l WHERE leads AND bpp_user_id IS NOT NULL AND
 _AMONG = "bpp_user_id IN (SELECT p.bpp_user_id FROM @profiles AS p)"
 
 
-@dataclass(frozen=True)
-class Published:
+class Published(NamedTuple):
     ledger: Ledger
     rows_read: dict[str, int]
     merges: int = 0
@@ -94,7 +93,7 @@ def publish(
         for name, rows in listed.items()
     ]
     if plan.published is None:  # the tables are empty
-        changes = [replace(c, remove=None) if c.remove == exp.true() else c for c in changes]
+        changes = [c._replace(remove=None) if c.remove == exp.true() else c for c in changes]
     elif plan.before is None:
         forgotten = (tables.OVERRULES, tables.ERASED_KEYS)
         changes = [Change(warehouse.internal(name), exp.true()) for name in forgotten] + changes

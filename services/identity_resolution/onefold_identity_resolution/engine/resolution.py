@@ -1,6 +1,6 @@
 """From links to profiles: the rules in their order. A rebuild and an update both run this."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -33,19 +33,18 @@ _UNFOLLOWED = """
     WHERE x.label <> y.label"""
 
 
-@dataclass(frozen=True)
-class Resolution:
+class Resolution(NamedTuple):
     graph: Graph
     members: exp.Table  # node, type, label
     aside: exp.Table  # node, reason
     profiles: exp.Query  # label, known, has_strong
     nameless: exp.Query  # node: what names nobody
-    _unfollowed: exp.Query
+    unfollowed: exp.Query  # a, b: profiles with a link between them
 
     def components(self) -> exp.Query:
         """(node, label) over profile labels: those that an update must resolve together."""
         warehouse = self.graph.warehouse
-        return components(warehouse, warehouse.store("cluster_edges", self._unfollowed)).members()
+        return components(warehouse, warehouse.store("cluster_edges", self.unfollowed)).members()
 
 
 def resolve(

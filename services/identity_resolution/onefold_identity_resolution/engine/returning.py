@@ -4,7 +4,7 @@ The scope is resolved on trial with those rows in it, so that the guards have th
 that holds an erased strong identifier is the erased person, come back: their history, say.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -61,8 +61,7 @@ _BYSTANDERS = """
       AND node NOT IN (SELECT g.node FROM @gone AS g)"""
 
 
-@dataclass(frozen=True)
-class Returning:
+class Returning(NamedTuple):
     gone: exp.Table  # node, newly: the erased identifiers, with those that turn out to be theirs
     dropped: exp.Table  # source, key
     released: exp.Query  # node: erased identifiers that turn out to be shared

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from onefold_common.contracts.checks import in_short, require_no_blockers
@@ -63,13 +63,13 @@ def reconcile(
         until = as_of and as_of.replace(tzinfo=as_of.tzinfo or UTC)
         kind, request = (
             "first",
-            replace(request, window=Window((until or run.started) - FIRST_DAYS, until)),
+            request._replace(window=Window((until or run.started) - FIRST_DAYS, until)),
         )
         table_types = {table.type for table in configuration.used_tables}
         if early_counts and before is None and len(table_types) > 1:
             run.total += len(STEPS)
-            run.publish(replace(request, without_events=True, counts_as_run=False))
-            request = replace(request, start_over=False, reload=False)
+            run.publish(request._replace(without_events=True, counts_as_run=False))
+            request = request._replace(start_over=False, reload=False)
     elif before and not before.history_loaded:
         kind = "history"
     return run.report(kind, run.publish(request))
@@ -120,10 +120,10 @@ class _Run:
                     ledger, is_whole = self._attempt(request)
                 if is_whole:
                     return ledger
-                request = replace(request, reload=False, counts_as_run=False)
+                request = request._replace(reload=False, counts_as_run=False)
             except HashCollision:
                 stored = read_ledger(self.warehouse)
-                request = replace(request, salt=max(request.salt, stored.salt if stored else 0) + 1)
+                request = request._replace(salt=max(request.salt, stored.salt if stored else 0) + 1)
                 if request.salt > _MAX_SALT:
                     raise OnefoldError("Identifier keys collide under every salt tried.") from None
             except CopyFailed as failure:
@@ -170,7 +170,7 @@ class _Run:
         if postpones := bool(inbox.ids and plan.rehashed):
             inbox = Inbox()  # its people cannot be found among links that are keyed the old way
         counted = plan.ledger.but(runs=plan.ledger.runs + request.counts_as_run)
-        done = publish(warehouse, replace(plan, ledger=counted), inbox, self._step)
+        done = publish(warehouse, plan._replace(ledger=counted), inbox, self._step)
         self.publications.append(done)
         self.erased += inbox.erasures
         return done.ledger, not postpones

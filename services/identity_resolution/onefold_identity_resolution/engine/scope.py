@@ -1,6 +1,6 @@
 """The links that a run resolves again."""
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -9,8 +9,7 @@ from onefold_common.warehouse.protocol import Warehouse
 from onefold_common.warehouse.sql import query, sql, union_all
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(NamedTuple):
     warehouse: Warehouse
     stored: Links  # as last published
     fresh: Links  # what they become
@@ -23,7 +22,7 @@ class Scope:
         return sql("key IN (SELECT s.key FROM @keys AS s)", keys=self.superseded)
 
     def old(self) -> Links:
-        return replace(self.stored, relation=self.superseded or self.stored.relation)
+        return self.stored._replace(relation=self.superseded or self.stored.relation)
 
     def outside(self, condition: exp.Expr | None = None) -> Links:
         """The stored links that stay as they are."""
@@ -32,11 +31,11 @@ class Scope:
 
     def afterwards(self) -> Links:
         both = union_all([self.fresh.select(), self.outside().select()])
-        return replace(self.fresh, relation=both)
+        return self.fresh._replace(relation=both)
 
     def with_fresh(self, rows: exp.Query) -> "Scope":
         stored = self.warehouse.store("links", rows)
-        return replace(self, fresh=replace(self.fresh, relation=stored))
+        return self._replace(fresh=self.fresh._replace(relation=stored))
 
     def revisit(self, nodes: exp.Query) -> "Scope":
         """Take in every stored link that holds one of the nodes."""
@@ -51,15 +50,15 @@ class Scope:
             taken = self.stored.where(sql("key IN (@keys)", keys=keys))
         rows = self.warehouse.store("revisited", query("SELECT * FROM @t", t=taken.relation))
         stored = self.warehouse.store_all({
-            "links": union_all([self.fresh.select(), replace(self.fresh, relation=rows).select()]),
+            "links": union_all([self.fresh.select(), self.fresh._replace(relation=rows).select()]),
             "superseded": query(
                 "SELECT * FROM @old UNION ALL SELECT * FROM @rows", old=self.superseded, rows=rows
             ),
         })  # fmt: skip
-        fresh = replace(self.fresh, relation=stored["links"])
-        return replace(self, fresh=fresh, superseded=stored["superseded"])
+        fresh = self.fresh._replace(relation=stored["links"])
+        return self._replace(fresh=fresh, superseded=stored["superseded"])
 
     def everything(self) -> "Scope":
         if self.superseded is None:
             return self
-        return replace(self.with_fresh(self.afterwards().select()), superseded=None)
+        return self.with_fresh(self.afterwards().select())._replace(superseded=None)

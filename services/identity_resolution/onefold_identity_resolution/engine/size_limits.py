@@ -1,7 +1,5 @@
 """Rule 4: a group over a limit is resolved again with fewer kinds of link."""
 
-from dataclasses import replace
-
 from sqlglot import exp
 
 from onefold_common.contracts.configuration import ProfileLimits
@@ -69,4 +67,4 @@ def within_limits(
             "members": query(_RELABELLED, labels=components(warehouse, edges).labels, **over),
             "aside": query(_REPORTED, aside=grouping.aside, kept=kept, **over),
         }).values()  # fmt: skip
-        grouping = replace(grouping, members=members, aside=aside)
+        grouping = grouping._replace(members=members, aside=aside)

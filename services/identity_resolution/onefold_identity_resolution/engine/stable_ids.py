@@ -1,6 +1,6 @@
 """Which profile keeps which ID."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -84,8 +84,7 @@ _REDIRECTED = """
     WHERE bpp_user_id IS NOT NULL"""
 
 
-@dataclass(frozen=True)
-class Past:
+class Past(NamedTuple):
     """The published state of the identifiers being resolved."""
 
     identifiers: exp.Table | exp.Query  # node, old_node (its key in `links`), type, bpp_user_id
@@ -93,8 +92,7 @@ class Past:
     mentions: exp.Query  # node, first_seen
 
 
-@dataclass(frozen=True)
-class Succession:
+class Succession(NamedTuple):
     retired: exp.Table  # retired_id, bpp_user_id: NULL where an ID ends with no successor
     heirs: exp.Table  # id, splits, label: NULL where nothing of the profile is left
 

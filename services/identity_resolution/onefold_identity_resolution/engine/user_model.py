@@ -1,7 +1,7 @@
 """The user model, resolved against the copies that exist."""
 
 import hashlib
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -29,16 +29,14 @@ _BLANK = r"IF(@text BETWEEN '!' AND '~', FALSE, REGEXP_CONTAINS(@text, r'^[\s\x{
 _NOT_COMPARABLE = ("json", "struct", "other")
 
 
-@dataclass(frozen=True)
-class FieldSource:
+class FieldSource(NamedTuple):
     table: StoredTable
     path: FieldPath
     is_identifier: bool
     declared: DataType  # as the configuration has it: a text file's types drift
 
 
-@dataclass(frozen=True)
-class ModelField:
+class ModelField(NamedTuple):
     name: str
     rule: Rule
     sources: tuple[FieldSource, ...]

@@ -1,7 +1,7 @@
 """What editors asked for through the inbox: block, trust, clear and erase."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -26,8 +26,7 @@ _LATEST = """
         AND verdict <> 'clear'"""
 
 
-@dataclass(frozen=True)
-class Inbox:
+class Inbox(NamedTuple):
     """The rows that were waiting when the run began."""
 
     ids: tuple[str, ...] = ()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
 from functools import partial
 
 from google.cloud import bigquery
@@ -128,7 +127,7 @@ class BigQueryWarehouse:
         guard = None if only_if is None else (self.internal(publishing.LOCK), only_if)
         publish = partial(publishing.publish, self._jobs, self._tables)
         visible = (change for change in changes if not change.tidying)
-        publish([replace(each, add=each.add and self._fitted(each.add)) for each in visible], guard)
+        publish([each._replace(add=each.add and self._fitted(each.add)) for each in visible], guard)
         self._jobs.each(publish, ([change] for change in changes if change.tidying))
 
     def purge(self) -> None:

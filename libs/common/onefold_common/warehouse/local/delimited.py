@@ -37,7 +37,7 @@ class Delimited:
 
     def inspect(self, files: Sequence[File], before: Shape | None) -> Shape:
         if not self._by_layout(files):
-            return Shape(before.columns, 0, before.notes) if before else Shape(())
+            return Shape(before.columns, 0, before.notes) if before else Shape((), 0, {})
         # Of a last row that outgrows its buffer, DuckDB says nothing.
         if not ((before and _LAX in before.notes) or any(map(ends_in_long_line, files))):
             with suppress(duckdb.InvalidInputException, duckdb.NotImplementedException):

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -100,12 +99,12 @@ class FolderSource:
             before = _shape(known)
             rows = round(before.rows * kept_size / (known.size_bytes or 1))
             if not new:
-                return replace(before, rows=rows)
+                return before._replace(rows=rows)
         with self._reading(name, new) as reader:
             shape = reader.inspect(new, before)
         if not shape.columns:
             raise NotATable(name, f"{files[0].name} is empty.", "Export it again, or remove it.")
-        return replace(shape, rows=rows + shape.rows)
+        return shape._replace(rows=rows + shape.rows)
 
     @cached_property
     def _listing(self) -> dict[str, list[File] | UnreadableTable]:

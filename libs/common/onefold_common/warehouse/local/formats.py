@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from sqlglot import exp
 
@@ -20,15 +19,13 @@ _VALUE = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Shape:
+class Shape(NamedTuple):
     columns: tuple[Column, ...]
-    rows: int = 0
-    notes: dict[str, str] = field(default_factory=dict)
+    rows: int
+    notes: dict[str, str]
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     """Files that one call reads."""
 
     files: Sequence[File]

@@ -75,7 +75,7 @@ class JsonLines:
             rows += count
             self._require_columns(alike.files, structure)
         if not structure:
-            return Shape(())
+            return Shape((), 0, {})
         structure = {name: bounded(member) for name, member in structure.items()}
         possible = {
             name: [kind for kind in still_possible(old.get(name, EMPTY)) if kind in kinds]

@@ -4,9 +4,8 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from onefold_common.contracts.columns import Part
@@ -30,8 +29,7 @@ _NOT_DATA = (".", "~$", "__MACOSX", "_temporary", "_delta_log", "_committed", "_
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
-@dataclass(frozen=True)
-class File:
+class File(NamedTuple):
     path: Path
     name: str  # relative to the source's folder
     stem: str

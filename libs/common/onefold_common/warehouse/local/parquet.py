@@ -37,7 +37,7 @@ class Parquet:
 
     def inspect(self, files: Sequence[File], before: Shape | None) -> Shape:
         shapes = [*([before.columns] if before else []), self._columns_of(files)]
-        return Shape(widened(self._connection, shapes), sum(self._row_counts(files)))
+        return Shape(widened(self._connection, shapes), sum(self._row_counts(files)), {})
 
     def as_written(self, shape: Shape, identifiers: Sequence[FieldPath]) -> Shape:
         return shape
