@@ -1,6 +1,6 @@
 """The warehouse protocol on DuckDB."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -73,11 +73,13 @@ class DuckDBWarehouse:
         return self._ask(render(query))
 
     def forbid(self, query: exp.Query, fault: Exception) -> None:
-        def look(text: str) -> None:
-            if self._session.run(text):
+        statement = self._session.parsed(render(query))
+
+        def look() -> None:
+            if self._session.run(statement):
                 raise fault
 
-        self._session.queue(partial(look, render(query)))
+        self._session.queue(look)
 
     def stream(self, query: exp.Query) -> Iterator[Row]:
         self._session.settle()
@@ -132,7 +134,8 @@ class DuckDBWarehouse:
         with self._transaction() as tables:
             for table, rows, layout in additions:
                 if rows.args.get("limit") == _NO_ROWS:
-                    work = partial(tables.make_room, table, render(rows), layout.varied)
+                    shape = self._session.parsed(render(rows))
+                    work = partial(tables.make_room, table, shape, layout.varied)
                 else:
                     files = parquet_files(rows) if layout.bulk else None
                     work = partial(append, table, render(rows), layout, files)
@@ -148,7 +151,7 @@ class DuckDBWarehouse:
             with self._transaction() as tables:
                 self._session.queue(partial(tables.drop, relation))
 
-    def publish(self, changes: Sequence[Change], *, only_if: exp.Query | None = None) -> None:
+    def publish(self, changes: Iterable[Change], *, only_if: exp.Query | None = None) -> None:
         with self._transaction() as tables:
             if only_if is not None:
                 self.forbid(
@@ -162,7 +165,7 @@ class DuckDBWarehouse:
                 if change.remove is not None:
                     self._session.queue(partial(tables.delete, change.table, render(change.remove)))
                 if added is not None:
-                    self._session.queue(partial(tables.insert, change.table, render(added)))
+                    self._session.queue(tables.insertion(change.table, render(added)))
                 self.discard(*change.spends)
 
     def purge(self) -> None:
@@ -178,12 +181,13 @@ class DuckDBWarehouse:
         except duckdb.Error as error:
             raise explained(error) from None
 
-    def _ask(self, statement: str) -> list[Row]:
+    def _ask(self, text: str) -> list[Row]:
+        statement = self._session.parsed(text)
         self._session.settle()
         return self._session.run(statement)
 
-    def _tell(self, statement: str) -> None:
-        self._session.queue(partial(self._session.run, statement))
+    def _tell(self, text: str) -> None:
+        self._session.queue(partial(self._session.run, self._session.parsed(text)))
 
     def _free(self, scratch: exp.Table) -> None:
         name = render(scratch)

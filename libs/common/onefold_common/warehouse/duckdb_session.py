@@ -17,6 +17,7 @@ class Session:
         self.connection = connection
         self._cancelled = threading.Event()
         self._worker: ThreadPoolExecutor | None = None
+        self._parser = connection
         self._last: Future[None] | None = None  # one worker, so it ends after all the others
         self._failure: BaseException | None = None
 
@@ -24,10 +25,16 @@ class Session:
     def in_transaction(self) -> bool:
         return self._worker is not None
 
-    def run(self, statement: str) -> list[Row]:
+    def run(self, statement: str | duckdb.Statement) -> list[Row]:
         """For queued work, or once `settle` has returned."""
         with self.explaining():
             return self.connection.execute(statement).fetchall()
+
+    def parsed(self, text: str) -> duckdb.Statement:
+        """Parsing is a third of a small statement's time, and need not wait for the queue."""
+        with self.explaining():
+            (statement,) = self._parser.extract_statements(text)
+        return statement
 
     def queue(self, work: Callable[[], object]) -> None:
         """Outside a transaction it is done at once. In one, a failure skips all that follows."""
@@ -57,7 +64,7 @@ class Session:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         self.run("BEGIN")
-        self._worker = ThreadPoolExecutor(1, "duckdb")
+        self._worker, self._parser = ThreadPoolExecutor(1, "duckdb"), self.connection.cursor()
         try:
             yield
             self.settle()
@@ -69,7 +76,9 @@ class Session:
             raise
         finally:
             self._worker.shutdown(wait=False)
+            self._parser.close()
             self._worker = self._last = self._failure = None
+            self._parser = self.connection
 
     def cancel(self) -> None:
         self._cancelled.set()

@@ -1,6 +1,6 @@
 """The tables and views of a DuckDB target, for the length of one transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import count
 
@@ -61,14 +61,13 @@ class Tables:
         values = ", ".join(f"{column.value} AS {quoted(column.name)}" for column in columns)
         return self.insert(pack, f"SELECT {values} FROM ({rows})")
 
-    def make_room(self, table: exp.Table, rows: str, uncompressed: Sequence[str]) -> None:
+    def make_room(
+        self, table: exp.Table, rows: str | duckdb.Statement, uncompressed: Sequence[str]
+    ) -> None:
         """Create the table, or the columns that it lacks."""
         if pieces := self._pieces(table):
             self.make_room(pieces[0], rows, uncompressed)
             self._unite(table)
-            return
-        if self.kind(table) is None and not uncompressed:
-            self._create("TABLE", table, f"AS FROM ({rows}) LIMIT 0")
             return
         shape = relation_columns(self._session.connection.sql(rows))
         types = {column.name: column.native_type for column in shape}
@@ -84,8 +83,13 @@ class Tables:
 
     def insert(self, table: exp.Table, rows: str) -> int:
         into, *_ = self._pieces(table) or [table]
-        ((added,),) = self._run(f"INSERT INTO {render(into)} BY NAME ({rows})")
+        ((added,),) = self._run(_insert(into, rows))
         return int(added)
+
+    def insertion(self, table: exp.Table, rows: str) -> Callable[[], object]:
+        """`insert` for later, parsed now."""
+        usual = self._session.parsed(_insert(table, rows))
+        return lambda: self.insert(table, rows) if self._pieces(table) else self._run(usual)
 
     def delete(self, table: exp.Table, test: str) -> None:
         plain, *packs = self._pieces(table) or [table]
@@ -138,6 +142,10 @@ class Tables:
         plain, *packs = map(render, self._pieces(table))
         pieces = [f"FROM {plain}", *(unpacked(self._session, pack) for pack in packs)]
         self.define(table, " UNION ALL BY NAME ".join(pieces))
+
+
+def _insert(table: exp.Table, rows: str) -> str:
+    return f"INSERT INTO {render(table)} BY NAME ({rows})"
 
 
 def _key(relation: exp.Table) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 Inside `writing`, a call that gives back no rows may return early, and a later call raise its error.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import Any, NamedTuple, Protocol
@@ -133,10 +133,11 @@ class Warehouse(Protocol):
     def drop(self, *relations: exp.Table) -> None:
         """Drop tables or views, if they exist and onefold made them."""
 
-    def publish(self, changes: Sequence[Change], *, only_if: exp.Query | None = None) -> None:
+    def publish(self, changes: Iterable[Change], *, only_if: exp.Query | None = None) -> None:
         """Apply changes to existing tables, all or none. Each sees what the earlier ones did.
 
         Raises Outage, with nothing applied, if `only_if` does not yield TRUE at that moment.
+        An engine may start on a change before it asks for the next, or ask for all first.
         """
 
     def purge(self) -> None:

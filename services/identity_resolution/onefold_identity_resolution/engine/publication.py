@@ -1,11 +1,12 @@
 """Carries out a plan: copy, resolve, and make it all visible in one step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from sqlglot import exp
 
 from onefold_common.contracts.checks import require_no_blockers
+from onefold_common.contracts.configuration import Configuration
 from onefold_common.errors import BadInput
 from onefold_common.profiles import tables
 from onefold_common.profiles.kinds import Kinds
@@ -76,30 +77,21 @@ def publish(
 
     on_step(STEPS[3])
     ledger = ledger.but(users_table=users_table_name(model))
-    changes += _users(warehouse, plan, ledger, model, resolved)
-    claim_outputs(warehouse, ledger, plan.published)
     ledger, merges, splits = with_totals(warehouse, ledger, plan.before, resolved)
     ledger = _succeeding(plan.published, ledger)
-    listed: dict[str, list[tuple[Scalar, ...]]] = {tables.STATE: list(ledger.pieces())}
-    if plan.touches_rows:
-        listed[tables.LOADS] = [(number,) for change in plan.changes for number in change.live]
-    schema = schema_rows(configuration)
-    if plan.before is None or schema != schema_rows(registered(plan.before)):
-        listed[tables.SCHEMA_INFO] = schema
-    changes += [
-        Change(
-            warehouse.internal(name), exp.true(), literal_rows(warehouse, tables.SHAPES[name], rows)
-        )
-        for name, rows in listed.items()
-    ]
-    if plan.published is None:  # the tables are empty
-        changes = [c._replace(remove=None) if c.remove == exp.true() else c for c in changes]
-    elif plan.before is None:
-        forgotten = (tables.OVERRULES, tables.ERASED_KEYS)
-        changes = [Change(warehouse.internal(name), exp.true()) for name in forgotten] + changes
+
+    def in_turn() -> Iterator[Change]:
+        """The later ones are built while the warehouse writes the links."""
+        if plan.published and plan.before is None:
+            for forgotten in (tables.OVERRULES, tables.ERASED_KEYS):
+                yield Change(warehouse.internal(forgotten), exp.true())
+        yield from changes
+        yield from _users(warehouse, plan, ledger, model, resolved)
+        claim_outputs(warehouse, ledger, plan.published)
+        yield from _listings(warehouse, plan, ledger, configuration)
 
     warehouse.publish(
-        [change for change in changes if change.remove or change.add],
+        in_turn() if plan.published else _into_empty_tables(in_turn()),
         only_if=query(
             "SELECT COALESCE(MAX(revision), 0) = @expected FROM @state",
             state=warehouse.internal(tables.STATE),
@@ -118,18 +110,10 @@ def _copy(warehouse: Warehouse, plan: Plan) -> list[Change]:
     """Append the new loads. Returns the removal of those they replace, and of abandoned ones."""
     ledger, kinds = plan.ledger, Kinds(plan.ledger)
     wanted, removals = [], []
-    if plan.published is None or plan.published.width != ledger.width:
-        wanted += [
-            (warehouse.internal(name), no_rows(shape), Layout())
-            for name, shape in tables.SHAPES.items()
-        ]
-        varied = ("source", "key", "leads", *slot_columns(range(ledger.width)))
-        links = no_rows({**links_shape(ledger.width), "bpp_user_id": "INT64"})
-        layout = Layout(cluster_by=("source", "key"), varied=varied)
-        wanted.append((warehouse.internal(tables.LINKS), links, layout))
     reuses_keys = plan.before and plan.before.erasure_scopes and not plan.rehashed
     erased_keys = warehouse.internal(tables.ERASED_KEYS) if reuses_keys else None
-    for change in plan.changes:
+    # The longest first: what comes next is prepared meanwhile.
+    for change in sorted(plan.changes, key=lambda change: -(change.stored.source.rows or 0)):
         copy = warehouse.internal(change.stored.copy_name)
         exists = warehouse.columns(copy) is not None
         if change.added or not exists:
@@ -143,9 +127,21 @@ def _copy(warehouse: Warehouse, plan: Plan) -> list[Change]:
                 for low, high in change.dead
             ]
             removals.append(Change(copy, remove=exp.or_(*dead), tidying=True))
+    if plan.published is None or plan.published.width != ledger.width:
+        wanted += _identity_tables(warehouse, ledger.width)
     if wanted:
         warehouse.append_all(wanted)
     return removals
+
+
+def _identity_tables(warehouse: Warehouse, width: int) -> list[tuple[exp.Table, exp.Query, Layout]]:
+    varied = ("source", "key", "leads", *slot_columns(range(width)))
+    shapes = {**tables.SHAPES, tables.LINKS: {**links_shape(width), "bpp_user_id": "INT64"}}
+    layouts = {tables.LINKS: Layout(cluster_by=("source", "key"), varied=varied)}
+    return [
+        (warehouse.internal(name), no_rows(shape), layouts.get(name, Layout()))
+        for name, shape in shapes.items()
+    ]
 
 
 def _users(
@@ -176,6 +172,29 @@ def _users(
             [(table, rows.limit(0), Layout(None, ("bpp_user_id",), varied=varied))]
         )
     return [Change(table, replaced, rows)]
+
+
+def _listings(
+    warehouse: Warehouse, plan: Plan, ledger: Ledger, configuration: Configuration
+) -> Iterator[Change]:
+    """The tables whose rows Python holds."""
+    listed: dict[str, list[tuple[Scalar, ...]]] = {tables.STATE: list(ledger.pieces())}
+    if plan.touches_rows:
+        listed[tables.LOADS] = [(number,) for change in plan.changes for number in change.live]
+    schema = schema_rows(configuration)
+    if plan.before is None or schema != schema_rows(registered(plan.before)):
+        listed[tables.SCHEMA_INFO] = schema
+    for name, rows in listed.items():
+        added = literal_rows(warehouse, tables.SHAPES[name], rows)
+        yield Change(warehouse.internal(name), exp.true(), added)
+
+
+def _into_empty_tables(changes: Iterable[Change]) -> Iterator[Change]:
+    for change in changes:
+        if change.remove != exp.true():
+            yield change
+        elif change.add:
+            yield change._replace(remove=None)
 
 
 def _succeeding(published: Ledger | None, ledger: Ledger) -> Ledger:

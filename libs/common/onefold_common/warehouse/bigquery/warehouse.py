@@ -1,6 +1,6 @@
 """The warehouse protocol on BigQuery."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
@@ -123,7 +123,8 @@ class BigQueryWarehouse:
     def drop(self, *relations: exp.Table) -> None:
         self._jobs.each(self._tables.drop, relations)
 
-    def publish(self, changes: Sequence[Change], *, only_if: exp.Query | None = None) -> None:
+    def publish(self, changes: Iterable[Change], *, only_if: exp.Query | None = None) -> None:
+        changes = list(changes)
         guard = None if only_if is None else (self.internal(publishing.LOCK), only_if)
         publish = partial(publishing.publish, self._jobs, self._tables)
         visible = (change for change in changes if not change.tidying)
