@@ -28,6 +28,7 @@ def main() -> NoReturn:
         sys.exit(run(arguments))
     gc.set_threshold(1_000_000)  # a short command makes many objects and little garbage
     sys.setswitchinterval(0.00001)  # or the thread that feeds DuckDB waits 5 ms a step
+    sys.setdlopenflags(os.RTLD_LAZY)  # a run calls few of the libraries' functions
     os.environ.setdefault("DUCKDB_JE_MALLOC_CONF", _KEEP_MEMORY)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or it searches every package
     status = run(arguments, starts_duckdb=not any("bigquery://" in word for word in arguments))

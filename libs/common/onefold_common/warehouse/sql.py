@@ -1,10 +1,9 @@
 """GoogleSQL with `@name` holes, filled with syntax nodes and never with strings."""
 
-import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache, lru_cache
+from types import ModuleType
 from typing import Any
 
 import sqlglot
@@ -45,13 +44,12 @@ def query(text: str, /, **fillings: Filling) -> exp.Query:
     return tree
 
 
-def parse_ahead(package: str) -> None:
-    """Parse the queries that a package holds as constants, at a moment when nothing waits."""
-    for name, module in sys.modules.copy().items():
-        for value in vars(module).values() if name.startswith(package) else ():
+def parse_ahead(*modules: ModuleType) -> None:
+    """Parse the queries that modules hold as constants, at a moment when nothing waits."""
+    for module in modules:
+        for value in vars(module).values():
             if isinstance(value, str) and value.split()[:1] in (["SELECT"], ["WITH"]):
-                with suppress(sqlglot.ParseError):  # one that is formatted first
-                    _parsed(value)
+                _parsed(value)
 
 
 def column(name: str, table: str | None = None) -> exp.Column:

@@ -11,7 +11,7 @@ from onefold_common.profiles.spellings import Spellings
 from onefold_common.profiles.state import Ledger
 from onefold_common.warehouse.literals import no_rows
 from onefold_common.warehouse.protocol import Change, Warehouse
-from onefold_common.warehouse.sql import parse_ahead, query, union_all
+from onefold_common.warehouse.sql import query, union_all
 from onefold_identity_resolution.engine import erasure
 from onefold_identity_resolution.engine.changes import changed_links
 from onefold_identity_resolution.engine.graph import HashCollision
@@ -56,7 +56,6 @@ def prepare(
     stored = Links(warehouse.internal(tables.LINKS), ledger.width)
     aliases = phone_aliases(warehouse, ledger) if plan.refiles_phones else None
     scope = changed_links(warehouse, kinds, plan.changes, stored, watched, aliases)
-    parse_ahead(__package__)  # while the warehouse makes the links
     is_large = _inspect(scope, plan)
     changes = inbox.emptied(warehouse)
 

@@ -14,7 +14,16 @@ from onefold_common.profiles.links import links_shape, slot_columns
 from onefold_common.profiles.state import Ledger
 from onefold_common.warehouse.literals import literal_rows, no_rows
 from onefold_common.warehouse.protocol import LOAD_COLUMN, Change, Layout, Warehouse
-from onefold_common.warehouse.sql import Scalar, column, query, sql
+from onefold_common.warehouse.sql import Scalar, column, parse_ahead, query, sql
+from onefold_identity_resolution.engine import (
+    components,
+    graph,
+    grouping,
+    resolution,
+    shared,
+    size_limits,
+    ties,
+)
 from onefold_identity_resolution.engine.inspecting import CopyFailed
 from onefold_identity_resolution.engine.loading import additions
 from onefold_identity_resolution.engine.outputs import claim_outputs, schema_rows, settle_outputs
@@ -60,8 +69,9 @@ def publish(
     warehouse.prepare()
     try:
         changes = _copy(warehouse, plan)
-        if plan.touches_rows:
-            Kinds(plan.ledger).warm_up()  # while the warehouse copies
+        if plan.touches_rows:  # while the warehouse copies
+            Kinds(plan.ledger).warm_up()
+            parse_ahead(graph, shared, components, grouping, ties, size_limits, resolution)
         plan = with_counts(warehouse, plan)
     except BadInput as error:
         raise CopyFailed(error, plan.changes) from None
