@@ -27,7 +27,7 @@ _SCHEMAS = ("bpp_internal", "bpp_internal_tables")
 _SMALL_ROW_GROUP = 32_768
 _FOR_MANY_ROWS = (
     "common_subplan,compressed_materialization,join_filter_pushdown,late_materialization,"
-    "statistics_propagation"
+    "statistics_propagation,join_order,join_elimination,projection_pullup,self_join_aggregate"
 )  # on few, these optimisers take more time than they save
 
 _QUIET = "SET enable_progress_bar = false"
