@@ -63,7 +63,7 @@ def keep_out(
     earlier = query(_BLOCKS, name=name, values=marks, wanted=sql("NOT erased"))
     scope, trial = try_out(scope, earlier)
     returning = judge(scope, trial, marks, users)
-    news = warehouse.store("news", query(_NEWS, **vars(returning)))
+    news = warehouse.store("news", query(_NEWS, **returning._asdict()))
     spelled = spellings.of_nodes(scope.fresh, query("SELECT n.node FROM @news AS n", news=news))
     values = warehouse.store("values", query(_SPELLED, news=news, spellings=spelled))
 
