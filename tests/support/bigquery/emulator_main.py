@@ -3,15 +3,25 @@
 import asyncio
 import gc
 import sys
+from functools import lru_cache
 from importlib.resources import files
 
 import duckdb
+import sqlglot
 from bqemulator import server
 from bqemulator.config import Settings
 from bqemulator.sql import inner_query
 from fastapi import Body
 
 create_app = server.create_app
+parsed = lru_cache(8)(sqlglot.parse_one)
+
+
+def parse_once(*args, **options):
+    """The emulator parses each statement twenty times. These packages only look at the tree."""
+    tree, caller = parsed(*args, **options), sys._getframe(1).f_globals["__name__"]
+    only_looks = caller.startswith(("bqemulator.api", "bqemulator.catalog", "bqemulator.jobs"))
+    return tree if only_looks else tree.copy()
 
 
 def create_app_with_storage(context):
@@ -51,5 +61,6 @@ if __name__ == "__main__":
     # It expands `*` from a schema that lacks the repeated records; DuckDB does it right.
     inner_query.build_catalog_schema = lambda *_, **__: None
     server.create_app = create_app_with_storage
-    gc.set_threshold(100_000)  # it parses each statement twenty times
+    sqlglot.parse_one = parse_once
+    gc.set_threshold(100_000)
     asyncio.run(serve(int(sys.argv[1])))
