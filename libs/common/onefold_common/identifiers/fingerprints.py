@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from onefold_common.warehouse.sql import sql
+from onefold_common.warehouse.protocol import Warehouse
+from onefold_common.warehouse.sql import query, sql
 
 PROOF_BITS = 14
 
@@ -53,6 +54,8 @@ def erasure_digest(comparable: exp.Expr) -> exp.Expr:
     return sql("TO_HEX(SHA256(CONCAT('erased:', @value)))", value=comparable)
 
 
-def probe() -> exp.Expr:
+def probe(warehouse: Warehouse) -> int:
     """Changes if the engine's hash does."""
-    return fingerprint([sql("'a value that is too long to be inlined'")], [1, "short"])
+    key = fingerprint([sql("'a value that is too long to be inlined'")], [1, "short"])
+    ((number,),) = warehouse.rows(query("SELECT @key", key=key))
+    return int(number)

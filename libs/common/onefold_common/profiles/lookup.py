@@ -101,7 +101,7 @@ class Lookup:
     def _require_same_hash(self) -> None:
         engine = type(self.warehouse)
         if engine not in _probes:
-            ((_probes[engine],),) = self.warehouse.rows(query("SELECT @probe", probe=probe()))
+            _probes[engine] = probe(self.warehouse)
         if _probes[engine] != self.ledger.hash_probe:
             raise BadInput(
                 "Another version of onefold or of DuckDB wrote this target.",

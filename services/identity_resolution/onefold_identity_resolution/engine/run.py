@@ -15,7 +15,6 @@ from onefold_common.profiles.integrity import inspect_source, unreadable
 from onefold_common.profiles.state import Ledger, read_ledger, require_ledger
 from onefold_common.warehouse.fields import find_field
 from onefold_common.warehouse.protocol import Warehouse
-from onefold_common.warehouse.sql import query
 from onefold_identity_resolution.engine.graph import HashCollision
 from onefold_identity_resolution.engine.inspecting import CopyFailed
 from onefold_identity_resolution.engine.loading import FIRST_DAYS, Window
@@ -163,8 +162,7 @@ class _Run:
         if published:
             settle_outputs(warehouse, published)
             inbox = read_inbox(warehouse)
-        ((hash_probe,),) = warehouse.rows(query("SELECT @probe", probe=probe()))
-        plan = make_plan(warehouse, published, request, self.sound, hash_probe)
+        plan = make_plan(warehouse, published, request, self.sound, probe(warehouse))
         if published and plan.ledger == published and not (plan.touches_rows or inbox.ids):
             return published, True
         if postpones := bool(inbox.ids and plan.rehashed):
