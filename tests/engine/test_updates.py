@@ -6,6 +6,7 @@ import duckdb
 import pytest
 
 from onefold_common.errors import BadInput
+from onefold_common.identifiers import numbering
 from onefold_common.profiles.integrity import check_source
 from tests.engine.workbench import SAME_NAMES, SHOP, TYPES, Workbench, configure
 
@@ -48,6 +49,19 @@ def test_an_update_reads_only_what_changed_and_restamps_earlier_rows(shop):
     assert rows_read(shop.reconcile()) == {"crm": 0, "events": 1}
     assert shop.groups() == "account day1 day9"
     assert not shop.reconcile().changed
+
+
+def test_an_upgrade_that_reads_phone_numbers_otherwise_links_them_again(bench, monkeypatch):
+    rows = [{"id": "a", "phone": "+44 7400 123456"}, {"id": "b", "phone": "0044 7400 123456"}]
+    bench.write("events", rows)
+    with monkeypatch.context() as older:
+        older.setattr(numbering, "possible_numbers", lambda: r"\+39\d{10}")
+        bench.reconcile()
+        assert bench.groups() == "-a | -b"
+        assert not bench.reconcile().changed
+    assert rows_read(bench.reconcile()) == {"events": 0}
+    assert bench.groups() == "a b"
+    assert not bench.reconcile().changed
 
 
 def test_daily_and_intraday_shards_give_each_day_once(bench):

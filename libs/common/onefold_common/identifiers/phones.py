@@ -5,6 +5,7 @@ rewrites that each mention the one before once. A number that starts with a plus
 the rewrites for national numbers pass it by.
 """
 
+import hashlib
 from functools import cache
 from string import digits
 
@@ -59,6 +60,13 @@ def e164(text: exp.Expr, region: str | None) -> exp.Expr:
         length=length,
         rewritten=rewritten,
     )
+
+
+def rules_digest(region: str | None) -> str:
+    """Changes when an upgrade may give some number another normal form."""
+    plan = numbering.plan(region) if region else None
+    rules = repr((_rewrites(plan), numbering.possible_numbers()))
+    return hashlib.sha256(rules.encode()).hexdigest()[:16]
 
 
 def _rewritten(text: exp.Expr, plan: numbering.Plan | None) -> exp.Expr:

@@ -76,6 +76,13 @@ class Kinds:
         for kind in {kind.format: kind for kind in self.types.values()}.values():
             self.normal(kind, exp.null())
 
+    def phone_rules(self) -> str:
+        if self.phones == [_NO_TYPE]:
+            return ""
+        from onefold_common.identifiers.phones import rules_digest
+
+        return rules_digest(self._region)
+
     def comparable(self) -> exp.Expr:
         """Of the columns `type` and `value`."""
         return self.pick(lambda kind: comparable(sql("value"), kind.format))

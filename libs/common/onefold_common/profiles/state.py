@@ -56,6 +56,7 @@ class Ledger(Contract):
     width: int = 2  # identifier slots in a row of the links table
     salt: int = 0
     hash_probe: int | None = None
+    phone_rules: str = ""  # a digest of those by which the links were made, if any were
     counts: Counts = Counts()
     set_aside: int = 0
     history_loaded: bool = False

@@ -113,7 +113,9 @@ def make_plan(
 
     tables = {change.stored.table.name: change.stored for change in changes}
     if before and (
-        _rules_differ(before.configuration, configuration) or before.tables.keys() - tables
+        _rules_differ(before.configuration, configuration)
+        or before.tables.keys() - tables
+        or (before.phone_rules and before.phone_rules != Kinds(before).phone_rules())
     ):
         changes = [change._replace(relink=True) for change in changes]
     type_numbers = dict(base.type_numbers)
@@ -156,7 +158,7 @@ def with_counts(warehouse: Warehouse, plan: Plan) -> Plan:
         else change
         for change in changes
     ]
-    ledger = plan.ledger.but(hashed_phones=hashed_phones)
+    ledger = plan.ledger.but(hashed_phones=hashed_phones, phone_rules=kinds.phone_rules())
     return plan._replace(ledger=ledger, changes=changes, refiles_phones=refiles)
 
 
