@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import resource
 import signal
 import subprocess
 import sys
@@ -78,6 +79,39 @@ def test_ctrl_c_stops_a_query_and_leaves_no_target(shop):
     status, shown = at_a_terminal(arguments, interrupt)
     assert status == 130
     assert shown.endswith("onefold: Interrupted.\r\n")
+    assert set(Path().iterdir()) == before
+
+
+def test_a_refused_write_is_named_and_the_next_run_succeeds(onefold, shop):
+    arguments = ["reconcile", "shop", "--out", "t.duckdb", "--config", "config.json"]
+    refused = subprocess.run(
+        [*ONEFOLD, *arguments],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
+        capture_output=True,
+        text=True,
+    )
+    assert refused.returncode == 1
+    assert refused.stderr == "onefold: The target cannot be written: File too large.\n"
+    onefold(*arguments)
+    assert select("t.duckdb", "SELECT count(bpp_user_id) FROM crm_bpp") == [(3,)]
+
+
+def test_a_run_that_spills_leaves_no_folder(shop):
+    program = """
+import os
+from onefold_common.warehouse.duckdb_instance import start_ahead
+from onefold_common.warehouse.opening import open_warehouse
+from onefold_common.warehouse.sql import query
+start_ahead()
+with open_warehouse("shop", "t.duckdb") as warehouse:
+    many = "SELECT a * b * 7919 AS n FROM UNNEST(@all) AS a, UNNEST(@all) AS b"
+    warehouse.store("many", query(many.replace("@all", "GENERATE_ARRAY(1, 3000)")))
+    print(os.listdir("t.duckdb.tmp"), flush=True)
+os._exit(0)"""
+    before = set(Path().iterdir())
+    environment = os.environ | {"ONEFOLD_MEMORY_LIMIT": "40MB"}
+    spilled = subprocess.check_output([sys.executable, "-c", program], env=environment)
+    assert b".tmp" in spilled
     assert set(Path().iterdir()) == before
 
 

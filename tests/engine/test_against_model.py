@@ -7,7 +7,10 @@ from itertools import count
 import pytest
 
 from onefold_common.profiles.lookup import Lookup
+from onefold_common.warehouse import duckdb
+from onefold_common.warehouse.local import source
 from onefold_common.warehouse.sql import sql
+from onefold_identity_resolution.engine import changes, components, loading, planning
 from tests.engine.model import profiles_of_rows
 from tests.engine.workbench import Workbench, configure, partition
 
@@ -145,8 +148,19 @@ class History:
         return dict(zip(rows, profiles, strict=True))
 
 
+def take_every_size_for_large(monkeypatch):
+    monkeypatch.setattr(components, "_has_many_leaves", lambda *_: True)
+    monkeypatch.setattr(source, "_SMALL_BYTES", 0)
+    monkeypatch.setattr(duckdb, "_MANY_ROWS", 0)
+    monkeypatch.setattr(planning, "_LARGE_SOURCE", 0)
+    for module in (loading, changes):
+        monkeypatch.setattr(module, "BULK_ROWS", 0)
+
+
 @pytest.mark.parametrize("seed", SEEDS)
-def test_any_history_of_updates_groups_rows_as_the_model_does(seed, tmp_path):
+def test_any_history_of_updates_groups_rows_as_the_model_does(seed, tmp_path, monkeypatch):
+    if seed % 2:
+        take_every_size_for_large(monkeypatch)
     history = History(seed, tmp_path)
     history.write("crm", history.rows("crm", 250))
     history.write("forms/first", history.rows("forms", 120))

@@ -70,6 +70,18 @@ def test_bulk_and_small_loads_come_and_go(bench):
     assert_copied(bench)
 
 
+def test_several_packs_go_in_one_run(bench):
+    for part, tag in enumerate("abc"):
+        write(bench, part, tag)
+        bench.reconcile()
+    assert packs(bench) == 3
+    bench.remove("events/0")
+    bench.remove("events/2")
+    bench.reconcile()
+    assert packs(bench) == 1
+    assert_copied(bench)
+
+
 def test_a_column_of_too_many_values_stays_text(bench, monkeypatch):
     monkeypatch.setattr(duckdb_packs, "MOST_VALUES", 3)
     write(bench, 1, "a")
