@@ -126,6 +126,9 @@ def test_what_onefold_did_not_make_is_never_changed(engine):
     engine.create("theirs", "SELECT 7 AS id", dataset=engine.target)
     with engine.open() as warehouse:
         theirs = warehouse.external("theirs")
+        warehouse.require_free([warehouse.external("absent")])
+        with pytest.raises(BadInput, match="did not make"):
+            warehouse.require_free([warehouse.external("absent"), theirs])
         with pytest.raises(BadInput, match="did not make"):
             warehouse.define_views([(theirs, PEOPLE)])
         with pytest.raises(BadInput, match="did not make"):

@@ -141,6 +141,12 @@ class DuckDBWarehouse:
                     work = partial(append, table, render(rows), layout, files)
                 self._session.queue(work)
 
+    def require_free(self, relations: Sequence[exp.Table]) -> None:
+        with self._transaction() as tables:
+            self._session.settle()
+            for relation in relations:
+                tables.require_free(relation)
+
     def define_views(self, views: Sequence[tuple[exp.Table, exp.Query]]) -> None:
         with self._transaction() as tables:
             for view, rows in views:

@@ -24,6 +24,11 @@ _TYPES: dict[str, DataType] = {
 _LISTS = ("list", "array")
 
 
+def folded(name: str) -> str:
+    """DuckDB ignores the case of ASCII letters only, so É and é are two names."""
+    return name.encode().lower().decode()
+
+
 def relation_columns(relation: duckdb.DuckDBPyRelation) -> tuple[Column, ...]:
     return tuple(map(_column, relation.columns, relation.types))
 

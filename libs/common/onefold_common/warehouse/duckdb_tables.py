@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from onefold_common.contracts.columns import Column
 from onefold_common.errors import BadInput
-from onefold_common.warehouse.duckdb_columns import relation_columns
+from onefold_common.warehouse.duckdb_columns import folded, relation_columns
 from onefold_common.warehouse.duckdb_dialect import quoted, render
 from onefold_common.warehouse.duckdb_packs import PIECE, packed, unpacked
 from onefold_common.warehouse.duckdb_session import Session
@@ -46,6 +46,10 @@ class Tables:
         """TABLE or VIEW if onefold made it, FOREIGN if someone else did."""
         return self._kinds.get(_key(relation))
 
+    def require_free(self, relation: exp.Table) -> None:
+        if self.kind(relation) == "FOREIGN":
+            raise _foreign(relation)
+
     def append(self, table: exp.Table, rows: str, layout: Layout, files: str | None) -> int:
         """`files` are the Parquet files of a bulk load."""
         self.make_room(table, rows, layout.varied)
@@ -76,9 +80,9 @@ class Tables:
             return
         if table.db != self._schema and self.kind(table) != "TABLE":
             raise _foreign(table)
-        taken = {column.name.lower() for column in columns_in(self._session, table) or ()}
+        taken = {folded(column.name) for column in columns_in(self._session, table) or ()}
         for name, kind in types.items():
-            if name.lower() not in taken:
+            if folded(name) not in taken:
                 self._run(f"ALTER TABLE {render(table)} ADD {quoted(name)} {kind}")
 
     def insert(self, table: exp.Table, rows: str) -> int:

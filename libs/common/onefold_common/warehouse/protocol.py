@@ -127,6 +127,9 @@ class Warehouse(Protocol):
     def append_all(self, additions: Sequence[tuple[exp.Table, exp.Query, Layout]]) -> None:
         """Add rows by column name to independent tables, creating tables and columns as needed."""
 
+    def require_free(self, relations: Sequence[exp.Table]) -> None:
+        """Raises BadInput if one of them exists and onefold did not make it."""
+
     def define_views(self, views: Sequence[tuple[exp.Table, exp.Query]]) -> None:
         """Create or replace independent views. Refuses a name that onefold did not make."""
 

@@ -20,10 +20,15 @@ _STAMPED = """
     WHERE @load IN (SELECT l.number FROM @loads AS l)"""
 
 
+def require_free_names(warehouse: Warehouse, ledger: Ledger, published: Ledger | None) -> None:
+    """Before any row is copied: even an undone run would leave its bytes in a DuckDB file."""
+    new = _new_views(warehouse, ledger, published)
+    warehouse.require_free([warehouse.external(name) for name, _, _ in new])
+
+
 def claim_outputs(warehouse: Warehouse, ledger: Ledger, published: Ledger | None) -> None:
-    """Define the new views before publishing: a name that is taken must stop the run."""
-    taken = {name for name, _, _ in _views(warehouse, published)} if published else set()
-    _define(warehouse, [view for view in _views(warehouse, ledger) if view[0] not in taken])
+    """Define the new views before publishing, so that they show its rows at once."""
+    _define(warehouse, _new_views(warehouse, ledger, published))
 
 
 def settle_outputs(warehouse: Warehouse, ledger: Ledger) -> None:
@@ -65,6 +70,11 @@ def _views(warehouse: Warehouse, ledger: Ledger) -> Iterator[_View]:
     yield tables.USERS_VIEW, None, warehouse.internal(ledger.users_table)
     yield tables.MERGES_VIEW, None, warehouse.internal(tables.MERGES)
     yield tables.SCHEMA_VIEW, None, warehouse.internal(tables.SCHEMA_INFO)
+
+
+def _new_views(warehouse: Warehouse, ledger: Ledger, published: Ledger | None) -> list[_View]:
+    taken = {name for name, _, _ in _views(warehouse, published)} if published else set()
+    return [view for view in _views(warehouse, ledger) if view[0] not in taken]
 
 
 def _define(warehouse: Warehouse, views: list[_View]) -> None:

@@ -26,7 +26,12 @@ from onefold_identity_resolution.engine import (
 )
 from onefold_identity_resolution.engine.inspecting import CopyFailed
 from onefold_identity_resolution.engine.loading import additions
-from onefold_identity_resolution.engine.outputs import claim_outputs, schema_rows, settle_outputs
+from onefold_identity_resolution.engine.outputs import (
+    claim_outputs,
+    require_free_names,
+    schema_rows,
+    settle_outputs,
+)
 from onefold_identity_resolution.engine.planning import Plan, with_counts
 from onefold_identity_resolution.engine.preparing import prepare
 from onefold_identity_resolution.engine.profiles import Resolved, resolve_scope
@@ -66,6 +71,7 @@ def publish(
         require_no_blockers(configuration)  # now that the columns' real types are known
     model = resolve_model(plan.ledger, configuration)
     on_step(STEPS[0])
+    require_free_names(warehouse, plan.ledger, plan.published)
     warehouse.prepare()
     try:
         changes = _copy(warehouse, plan)

@@ -116,6 +116,9 @@ class BigQueryWarehouse:
         found = self._ours_or_free([(table, rows) for table, rows, _ in additions])
         self._jobs.each(lambda each: appender.append(found[each[0]], *each), additions)
 
+    def require_free(self, relations: Sequence[exp.Table]) -> None:
+        self._ours(relations)
+
     def define_views(self, views: Sequence[tuple[exp.Table, exp.Query]]) -> None:
         found = self._ours_or_free(views)
         self._jobs.each(lambda each: self._tables.define_view(*each, found[each[0]]), views)
@@ -159,7 +162,9 @@ class BigQueryWarehouse:
     ) -> dict[exp.Table, bigquery.Table | None]:
         """Every name is checked before any is written."""
         check_column_names(name for _, rows in wanted for name in rows.named_selects if name != "*")
-        names = [table for table, _ in wanted]
+        return self._ours([table for table, _ in wanted])
+
+    def _ours(self, names: Sequence[exp.Table]) -> dict[exp.Table, bigquery.Table | None]:
         found = self._jobs.each(self._tables.find, names)
         for table in filter(None, found):
             require_ours(str(table.reference), table.labels)
