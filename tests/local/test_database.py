@@ -3,6 +3,7 @@ import pytest
 
 from onefold_common.errors import BadInput, UnreadableTable
 from onefold_common.warehouse.local.database import BLOCK_ROWS
+from onefold_common.warehouse.opening import open_warehouse
 from onefold_common.warehouse.sql import query
 from tests.local.reading import describe, opened, read, write
 
@@ -95,6 +96,12 @@ def test_a_broken_view_quotes_no_value(path):
     with pytest.raises(UnreadableTable, match="cannot read v") as raised:
         describe(path, "v")
     assert "secret" not in str(raised.value)
+
+
+def test_the_views_of_a_small_file_keep_every_optimiser(path, tmp_path):
+    execute(path, "CREATE VIEW v AS SELECT current_setting('disabled_optimizers') AS off")
+    with open_warehouse(str(path), str(tmp_path / "new.duckdb")) as warehouse:
+        assert warehouse.rows(warehouse.source.scan(warehouse.source.describe("v"))) == [("",)]
 
 
 def test_a_file_that_is_no_database(path):

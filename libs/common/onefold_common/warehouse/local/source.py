@@ -16,9 +16,10 @@ _SMALL_BYTES = 16 << 20
 
 
 def is_small(path: Path) -> bool:
-    files = (file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
+    """Never of a database, whose size says nothing of what its views cost."""
+    sizes = (file.stat().st_size for file in path.rglob("*") if file.is_file())
     try:
-        return all(size < _SMALL_BYTES for size in accumulate(f.stat().st_size for f in files))
+        return path.is_dir() and all(size < _SMALL_BYTES for size in accumulate(sizes))
     except OSError:  # opening it will say why
         return False
 
