@@ -115,6 +115,13 @@ os._exit(0)"""
     assert set(Path().iterdir()) == before
 
 
+def test_a_full_disk_under_the_output_is_named(shop):
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([*ONEFOLD, "analyze", "shop"], stdout=full, stderr=subprocess.PIPE)
+    assert done.returncode == 1
+    assert done.stderr.startswith(b"onefold: The disk is full.")
+
+
 def test_a_closed_pipe_is_no_error(shop):
     with subprocess.Popen(
         [*ONEFOLD, "analyze", "shop", "--json"], stdout=subprocess.PIPE, stderr=subprocess.PIPE

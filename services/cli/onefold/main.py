@@ -1,5 +1,6 @@
 """The `onefold` command. Each subcommand's module is imported only when it runs."""
 
+import errno
 import gc
 import os
 import sys
@@ -56,8 +57,11 @@ def run(arguments: Sequence[str], *, starts_duckdb: bool = False) -> int:
     except OnefoldError as error:
         complain(str(error))
         return BAD_INPUT if isinstance(error, BadInput) else FAILED
-    except Exception:
-        _report_crash()
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            complain("The disk is full. Free some space and run again.")
+        else:
+            _report_crash()
         return FAILED
     return 0
 
