@@ -76,6 +76,20 @@ def test_a_killed_run_leaves_a_whole_state_and_the_next_finishes_it(waiting, mom
     assert state(bench) == after
 
 
+@pytest.mark.parametrize("moment", ["30", "COMMIT"])
+def test_a_killed_first_run_publishes_nothing_and_the_next_does_it_all(tmp_path, moment):
+    whole, killed = (Workbench(tmp_path / name) for name in ("whole", "killed"))
+    for bench in (whole, killed):
+        bench.write("events", people(0, 400))
+    whole.reconcile()
+    (config := tmp_path / "config.json").write_text(killed.configuration.model_dump_json())
+    command = [sys.executable, "-c", KILLED, moment, *arguments(killed), "--config", config]
+    assert subprocess.run(command, check=False).returncode == -9
+    assert killed.select("FROM duckdb_tables()") == []
+    killed.reconcile()
+    assert killed.ids() == whole.ids()
+
+
 def test_a_run_killed_while_the_file_grows(waiting):
     bench, before, after = waiting
     size = bench.target.stat().st_size
