@@ -195,9 +195,22 @@ def test_a_column_whose_type_grows_is_copied_anew(shop):
 def test_a_table_of_the_users_own_is_never_overwritten(shop):
     with duckdb.connect(shop.target) as db:
         db.execute("CREATE TABLE bpp_users AS SELECT 42 AS mine")
+    many = 'SELECT range::TEXT AS id, range AS "at", id AS cookie FROM range(250000)'
+    shop.write_query("events/many", many)
+    before = shop.target.read_bytes()
     with pytest.raises(BadInput, match="bpp_users, which onefold did not make"):
         shop.reconcile()
-    assert shop.select("FROM bpp_users") == [(42,)]
+    assert shop.target.read_bytes() == before
+
+
+def test_columns_that_differ_in_the_case_of_an_accented_letter_stay_two(bench):
+    bench.write("events/1", [{"id": "a", "É": "upper"}], É="VARCHAR")
+    bench.reconcile()
+    bench.write("events/2", [{"id": "b", "É": "upper", "é": "lower"}], É="VARCHAR", é="VARCHAR")
+    for full in (False, True):
+        bench.reconcile(full=full)
+        rows = bench.select('SELECT "É", "é" FROM events_bpp ORDER BY id')
+        assert rows == [("upper", None), ("upper", "lower")]
 
 
 def test_tables_that_would_share_a_view_are_refused(tmp_path):

@@ -8,7 +8,7 @@ import duckdb
 from sqlglot import exp
 
 from onefold_common.contracts.columns import Column, Part, SourceTable
-from onefold_common.warehouse.duckdb_columns import relation_columns
+from onefold_common.warehouse.duckdb_columns import folded, relation_columns
 from onefold_common.warehouse.duckdb_dialect import render
 from onefold_common.warehouse.fields import find_field
 from onefold_common.warehouse.protocol import LOAD_COLUMN, Source
@@ -44,10 +44,10 @@ def whole_row(columns: Sequence[Column]) -> exp.Expr:
 
 def fitted(wanted: Sequence[Column], present: Sequence[Column]) -> list[exp.Expr]:
     """The `wanted` columns of a relation that may lack some, or hold them in a narrower type."""
-    by_name = {found.name.lower(): found for found in present}
+    by_name = {folded(found.name): found for found in present}
     values: list[exp.Expr] = []
     for target in wanted:
-        found = by_name.get(target.name.lower())
+        found = by_name.get(folded(target.name))
         value = stored(found) if found else exp.null()
         same = found and found.native_type == target.native_type
         values.append(named(value if same else cast(value, target.native_type), target.name))
