@@ -12,7 +12,7 @@ demo: .venv/.product ## Run onefold on a generated sample shop
 	$(BIN)/onefold demo $(ARGS)
 
 test: .venv/.tests ## A test that lacks Kafka, Chromium or another tool says so
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -rs $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder -rs $(ARGS)
 
 lint: .venv/.tests ## Every check runs, even after one has failed
 	@status=0; for check in "ruff check" "ruff format --check" mypy lint-imports; do \
