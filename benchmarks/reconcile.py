@@ -2,7 +2,7 @@
 
     python -m benchmarks.reconcile [PEOPLE...]
 
-Each figure is the median of ROUNDS, in which the commands take turns.
+Each figure is the median of several rounds, in which the commands take turns.
 """
 
 import shutil
@@ -17,8 +17,12 @@ import duckdb
 from benchmarks.shop.score import score
 from benchmarks.shops import ONEFOLD, PEER, Timing, shop, timed
 
-ROUNDS = 3
 DAYS = {"ga4_events": "event_date", "orders": "COALESCE(strftime(ordered_at, '%Y%m%d'), 'undated')"}
+
+
+def rounds_for(people: int) -> int:
+    """A short command's time varies most, and costs least to measure again."""
+    return 21 if people <= 10_000 else 7 if people <= 100_000 else 3
 
 
 def reconcile(source: Path, config: Path, target: Path, *options: str) -> Timing:
@@ -67,7 +71,7 @@ def measure(people: int, work: Path) -> dict[str, str]:
     add_last_day(year, eve, daily)
 
     rounds = []
-    for _ in range(ROUNDS):
+    for _ in range(rounds_for(people)):
         for file in (ours, peers):
             file.unlink(missing_ok=True)
         peer = timed(sys.executable, PEER / "baseline.py", year, peers)
