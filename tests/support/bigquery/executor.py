@@ -133,7 +133,7 @@ class Executor:
         inserts, emulator = isinstance(statement.tree, exp.Insert), self.catalog.emulator
         before = dict(table.partitions())
         rows = sum(each.rows for each in before.values())
-        self._execute(render(statement.for_emulator()))
+        self._execute(render(self._reading_a_snapshot(statement.for_emulator(), table)))
         self._settle_arrays(table)
         table.changed()
         after = table.partitions()
@@ -154,6 +154,16 @@ class Executor:
             if inserts
             else sum(sum(before[key].sizes.values()) for key in touched if key in before)
         )
+
+    def _reading_a_snapshot(self, tree, table):
+        """Now and then, the source of the emulator's MERGE sees that MERGE's own deletions."""
+        read = tree.args["using"].find_all(exp.Table) if isinstance(tree, exp.Merge) else ()
+        if own := [node for node in read if node.name == table.name]:
+            snapshot = self.catalog.unlisted(table.path, table.fields)
+            self.catalog.emulator.storage(f"INSERT INTO {snapshot.storage} FROM {table.storage}")
+            for node in own:
+                node.set("this", exp.to_identifier(snapshot.name))
+        return tree
 
     def _settle_arrays(self, table):
         """BigQuery stores a null array as an empty one, and refuses a null inside one."""
