@@ -22,7 +22,7 @@ DAYS = {"ga4_events": "event_date", "orders": "COALESCE(strftime(ordered_at, '%Y
 
 def rounds_for(people: int) -> int:
     """A short command's time varies most, and costs least to measure again."""
-    return 21 if people <= 10_000 else 7 if people <= 100_000 else 3
+    return 21 if people <= 10_000 else 7
 
 
 def reconcile(source: Path, config: Path, target: Path, *options: str) -> Timing:
