@@ -72,9 +72,10 @@ def measure(people: int, work: Path) -> dict[str, str]:
 
     rounds = []
     for _ in range(rounds_for(people)):
-        for file in (ours, peers):
-            file.unlink(missing_ok=True)
+        # Each just before its own turn: on a virtual machine, memory just freed is cheaper to get.
+        peers.unlink(missing_ok=True)
         peer = timed(sys.executable, PEER / "baseline.py", year, peers)
+        ours.unlink(missing_ok=True)
         rebuild = reconcile(year / "tables", config, ours)
         reading = read_outputs(ours)
         size = ours.stat().st_size / peers.stat().st_size
