@@ -16,6 +16,7 @@ from faststream.kafka import KafkaBroker
 from onefold_common.errors import BadInput, Outage
 from onefold_common.messaging.bus import BATCH_RECORDS, Delivery, Receiver, undecoded, unparsed
 from onefold_common.messaging.catalog import TOPICS
+from onefold_common.messaging.kafka_connections import retry_on_closed_sockets
 from onefold_common.messaging.kafka_security import kafka_security
 from onefold_common.messaging.wire import Packet
 from onefold_common.settings import Settings
@@ -27,6 +28,7 @@ STOP_SECONDS = 5
 
 class KafkaBus:
     def __init__(self, settings: Settings) -> None:
+        retry_on_closed_sockets()
         self._settings = settings
         self._prefix = settings.kafka_prefix
         self._reader = _broker(settings, consumer_only=True)
